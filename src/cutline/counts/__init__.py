@@ -1,0 +1,1 @@
+"""Additive counts per threshold, period, slice or cluster."""

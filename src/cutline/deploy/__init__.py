@@ -1,0 +1,1 @@
+"""Taking a decision to production."""

@@ -1,0 +1,1 @@
+"""What counts say about new data: intervals, comparisons and forecasts."""

@@ -1,0 +1,1 @@
+"""The plan: what the user fixes before the test is seen."""

@@ -1,0 +1,1 @@
+"""The best threshold for a goal, from counts alone."""

@@ -1,0 +1,1 @@
+"""The stages joined up: select, test, check and monitor."""

@@ -1,0 +1,1 @@
+"""Text and pages drawn from stored results."""
