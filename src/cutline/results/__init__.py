@@ -1,0 +1,1 @@
+"""Frozen results. Their attributes are the JSON that commands print and the ledger stores."""
