@@ -27,6 +27,8 @@ class Counts(NamedTuple):
     unlabelled_alerts: Any = 0.0
     unlabelled: Any = 0.0
     cost: Any = 0.0
+    periods: Any = 0
+    overflowing: Any = 0.0  # periods with more alerts than the capacity
 
     @property
     def positives(self) -> Any:
@@ -63,6 +65,7 @@ class Metric:
     undefined_when: str = "no row is labelled"
     proportion: bool = False  # the numerator counts some of the denominator's rows
     total: bool = False  # grows with the number of rows
+    load: bool = False  # grows with every alert, right or wrong
     bounds: tuple[float, float] = (0.0, 1.0)
 
     def __call__(self, counts: Counts) -> Any:
@@ -131,14 +134,18 @@ STANDARD: dict[str, Metric] = {
             undefined_when=f"{_NO_ALERTS}, or {_NO_POSITIVES}",
             bounds=_COUNT,
         ),
-        Metric("alerts", lambda c: (c.alerts, 1), False, total=True, bounds=_COUNT),
-        _share("alert_rate", lambda c: (c.alerts, c.size), False, "there are no rows"),
+        Metric("alerts", lambda c: (c.alerts, 1), False, total=True, load=True, bounds=_COUNT),
+        _share("alert_rate", lambda c: (c.alerts, c.size), False, "there are no rows", load=True),
     )
 }
 COSTS: dict[str, Metric] = {
     "cost": Metric("cost", lambda c: (c.cost, 1), False, total=True, bounds=_ANY),
     "cost_per_row": Metric("cost_per_row", lambda c: (c.cost, c.labelled), False, bounds=_ANY),
 }
+MEAN_LOAD = Metric("alerts per period", lambda c: (c.alerts, c.periods), False, load=True)
+OVERFLOW = Metric(
+    "share of periods over capacity", lambda c: (c.overflowing, c.periods), False, load=True
+)
 SYNONYMS = {
     "sensitivity": "recall",
     "tpr": "recall",

@@ -15,6 +15,9 @@ T = TypeVar("T")
 
 NEGATIVE, POSITIVE, UNLABELLED = range(3)
 CLASSES = 3
+TRAIN, VALIDATION = range(2)
+GROUPS = 2 * CLASSES
+EVERYTHING = ""  # the name of a score that is 1 on every row
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,7 @@ class Batch:
     Attributes
     ----------
     group
-        The row's class, plus `CLASSES` for validation rows where they come with training rows.
+        The row's class, plus `CLASSES` for any split but training.
     scores
         By name. Negated for direction "lower", so that higher always alerts. NaN is missing.
     cost, alert_cost
@@ -58,6 +61,9 @@ class Batch:
     def label(self) -> NDArray[np.int8]:
         """Each row's class."""
         return self.group - (self.group >= CLASSES) * np.int8(CLASSES)
+
+    def score(self, name: str) -> Floats:
+        return np.broadcast_to(1.0, len(self)) if name == EVERYTHING else self.scores[name]
 
     def take(self, rows: Ints | slice) -> "Batch":
         return _combine([self], lambda arrays: arrays[0][rows])

@@ -107,6 +107,19 @@ def comparison(expression: Expression) -> tuple[str, str, float] | None:
     return None
 
 
+def substitute(expression: Expression, columns: Mapping[str, str]) -> str:
+    """The expression's SQL, with some of its columns replaced by other SQL."""
+    if not columns:
+        return expression.sql
+    trees = {name.casefold(): _tree(sql) for name, sql in columns.items()}
+    root = _tree(expression.sql)
+    for node in list(_walk(root)):
+        if tree := trees.get(node.get("column_names", [""])[0].casefold()):
+            node.clear()
+            node.update(tree)
+    return f"({_as_sql(root)})"
+
+
 def widened(sql: str, kind: str) -> tuple[str, str]:
     """A column as expressions see it, and its type: 64 bits wide, with NaN as null."""
     if _WHOLE.fullmatch(kind):

@@ -8,7 +8,8 @@ from decimal import Decimal
 from typing import Any
 
 from cutline.errors import InputError
-from cutline.metrics import COSTS, STANDARD, Metric, metric
+from cutline.metrics import COSTS, MEAN_LOAD, OVERFLOW, STANDARD, Metric, metric
+from cutline.plan.sections import Capacity
 
 MAX_REQUIREMENTS = 50
 _REQUIREMENT = re.compile(
@@ -80,7 +81,7 @@ def parse_goal(
         )
     key, other = ("maximize", "minimize") if minimize is None else ("minimize", "maximize")
     target = _metric(prefix + key, maximize if minimize is None else minimize)
-    if target.higher_is_better != (key == "maximize") and not target.name.startswith("alert"):
+    if target.higher_is_better != (key == "maximize") and not target.load:
         raise InputError(
             f"{prefix}{key} = {target.name!r} asks for the worst rule. "
             f"Write {other} = {target.name!r}."
@@ -124,6 +125,19 @@ def parse_requirement(text: str, key: str = "require") -> Requirement:
             "Write a share as 0.8 or 80%."
         )
     return Requirement(text.strip(), measured, operator[0] == ">", bound, "=" not in operator)
+
+
+def capacity_requirement(capacity: Capacity | None) -> Requirement | None:
+    """What a capacity asks of the threshold. A queue asks nothing: it drops alerts instead."""
+    if capacity is None or capacity.queued:
+        return None
+    cap = f"alerts per {capacity.per} <= {capacity.alerts:.15g}"
+    if capacity.mode == "average":
+        return Requirement(f"{cap} on average", MEAN_LOAD, False, capacity.alerts)
+    share = f"{capacity.share * 100:.10g}% of {capacity.per}s"
+    periods = f"every {capacity.per}" if capacity.share == 1 else share
+    allowed = float(1 - Decimal(repr(capacity.share)))
+    return Requirement(f"{cap} in {periods}", OVERFLOW, False, allowed)
 
 
 def _metric(key: str, name: object) -> Metric:

@@ -128,6 +128,11 @@ class Costs(Section, frozen=True, kw_only=True):
     fn: _Cost = 0.0
     tn: _Cost = 0.0
 
+    @property
+    def vary(self) -> bool:
+        """Whether any cost differs from row to row."""
+        return any(isinstance(cost, str) for cost in (self.tp, self.fp, self.fn, self.tn))
+
 
 class Capacity(Section, frozen=True, kw_only=True):
     """How many alerts can be handled in a period."""
