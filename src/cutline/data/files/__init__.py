@@ -1,0 +1,1 @@
+"""Files and frames, as people really save them, made into one typed table."""

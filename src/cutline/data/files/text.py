@@ -1,0 +1,123 @@
+"""Files whose cells are text, parsed once into a typed table."""
+
+import re
+from collections.abc import Sequence
+from typing import Protocol
+
+import duckdb
+
+from cutline.data.connection import Database, quote
+from cutline.data.engine import ROW
+from cutline.data.files.columns import Style, guess, present, settle
+from cutline.data.files.names import VERBATIM, Wanted, locate, united
+from cutline.data.files.numbers import marks_shown
+from cutline.data.files.paths import stacked
+from cutline.data.files.reading import TextColumn
+from cutline.plan.sections import FileOptions
+
+_PARSED, _TYPED = "cutline_parsed", "cutline_typed"
+_WRONG_GUESS, _ODD_LINE = "cutline guessed column ", "error('cutline met an odd line')"
+# Each wrong guess costs a parse, so after this many every column is surveyed.
+_MAX_WRONG_GUESSES = 3
+
+
+class TextFile(Protocol):
+    """`sample` is the first rows. `points` says that the format takes 1.234 for a fraction."""
+
+    name: str
+    names: list[str]
+    sample: list[list[str]]
+    points: bool
+
+    def scan(self, database: Database, places: Sequence[int], failure: str | None) -> str:
+        """SQL for the rows as text, in the columns c0, c1 and so on, of which `places` are used.
+
+        It may be quick and evaluate `failure` when in doubt. With no `failure` it must be sure.
+        """
+
+
+class TextFiles:
+    """Text files, one after another, with their columns matched by name."""
+
+    def __init__(self, files: Sequence[TextFile], options: FileOptions) -> None:
+        self._files = files
+        self.names = united(file.names for file in files)
+        # Judged on all columns, so that a column reads the same whichever others are loaded.
+        shown = marks_shown({cell.strip() for row in files[0].sample for cell in row})
+        usual = shown.pop() if len(shown) == 1 else None
+        self._style = Style(options, usual, all(file.points for file in files))
+
+    def select(self, database: Database, wanted: Wanted) -> str:
+        """Load the wanted columns, and give the query for them."""
+        unsure = self._parse(database, wanted)
+        connection, table = database.connection, _PARSED
+        if unsure:
+            typed = []
+            for place in sorted(unsure):
+                name = wanted.typed[place]
+                column = TextColumn(
+                    name, f"t{place}", _PARSED, lambda sql: connection.execute(sql).fetchall()
+                )
+                sql = settle(column, self._style, needed=name in wanted.needed)
+                typed.append(f"{sql} AS t{place}")
+            table = _TYPED
+            connection.execute(f"""
+                CREATE TABLE {_TYPED} AS SELECT * REPLACE ({", ".join(typed)}) FROM {_PARSED};
+                DROP TABLE {_PARSED}
+            """)
+        columns = [f"t{place} AS {quote(name)}" for place, name in enumerate(wanted.typed)]
+        columns += [f"v{n} AS {quote(VERBATIM + name)}" for n, name in enumerate(wanted.verbatim)]
+        return f"SELECT {', '.join([*columns, f'rowid AS {ROW}'])} FROM {table}"
+
+    def _parse(self, database: Database, wanted: Wanted) -> set[int]:
+        """Make the table, and say which of its columns are still to be typed."""
+        places = [locate(wanted, file.names, file.name) for file in self._files]
+        aliases = {name: f"w{place}" for place, name in enumerate(wanted.names)}
+        guesses = {}
+        for place, name in enumerate(wanted.typed):
+            sample = present(self._sample(name, places))
+            failure = f"error('{_WRONG_GUESS}{place}')"
+            if sql := guess(aliases[name], sample, self._style, failure):
+                guesses[place] = sql
+
+        rows, careful, wrong = self._rows(database, aliases, places, _ODD_LINE), False, 0
+        while True:
+            columns = [f"{guesses.get(n, f'w{n}')} AS t{n}" for n in range(len(wanted.typed))]
+            columns += [f"{aliases[name]} AS v{n}" for n, name in enumerate(wanted.verbatim)]
+            try:
+                database.connection.execute(
+                    f"CREATE TABLE {_PARSED} AS SELECT {', '.join(columns) or 1} FROM ({rows})"
+                )
+                return set(range(len(wanted.typed))) - guesses.keys()
+            except (duckdb.InvalidInputException, duckdb.IOException) as error:
+                if found := re.fullmatch(f".*Error: {_WRONG_GUESS}([0-9]+)", str(error)):
+                    wrong += 1
+                    del guesses[int(found[1])]
+                    guesses = guesses if wrong < _MAX_WRONG_GUESSES else {}
+                elif careful:
+                    raise
+                else:
+                    rows, careful = self._rows(database, aliases, places, None), True
+
+    def _sample(self, name: str, places: Sequence[dict[str, int]]) -> list[str]:
+        for file, found in zip(self._files, places, strict=True):
+            if name in found and file.sample:
+                return [row[found[name]] for row in file.sample]
+        return []
+
+    def _rows(
+        self,
+        database: Database,
+        aliases: dict[str, str],
+        places: Sequence[dict[str, int]],
+        failure: str | None,
+    ) -> str:
+        selects = []
+        for file, found in zip(self._files, places, strict=True):
+            cells = ", ".join(
+                f"{f'c{found[name]}' if name in found else 'NULL::VARCHAR'} AS {alias}"
+                for name, alias in aliases.items()
+            )
+            rows = file.scan(database, list(found.values()), failure)
+            selects.append(f"SELECT {cells or 1} FROM {rows}")
+        return stacked(selects)
