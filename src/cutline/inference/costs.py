@@ -6,7 +6,15 @@ import numpy as np
 
 from cutline.counts.batch import NEGATIVE, POSITIVE
 from cutline.counts.groups import COST, ROWS, WEIGHTS, Clustering, Evidence, to_counts
-from cutline.inference.table import Z, clump, clusterings, describe, jackknife, student
+from cutline.inference.table import (
+    Z,
+    clump,
+    clusterings,
+    describe,
+    effective_clusters,
+    jackknife,
+    student,
+)
 from cutline.metrics import Metric
 from cutline.results.evaluation import Interval
 
@@ -32,7 +40,7 @@ def _total(
     evidence: Evidence, clustering: Clustering, decision: int, saved_from: int | None
 ) -> Interval:
     """A sample that lacks the rare large costs also understates their variance. So each end allows
-    for one more observation, as large as a typical one on that side.
+    for one more observation, as large as a typical row or the largest cluster on that side.
     """
     groups = clustering.groups
     counts = to_counts(groups.totals, groups.alerts[:, decision])
@@ -45,12 +53,18 @@ def _total(
     residuals = values - total * sizes / size
     unseen = _one_error(evidence, clustering, decision)
     never_negative = saved_from is None and min(values.min(), groups.totals[:, COST].min()) >= 0
-    above = max(float(clump(np.maximum(residuals, 0.0))), unseen)
-    below = max(float(clump(np.maximum(-residuals, 0.0))), 0.0 if never_negative else unseen)
-    critical = Z if clustering.kind == "row" else student(len(groups))
+    if clustering.kind == "row":
+        above, below = (float(clump(np.maximum(side * residuals, 0.0))) for side in (1, -1))
+        critical = Z
+    else:
+        above, below = float(residuals.max()), float(-residuals.min())
+        critical = student(effective_clusters(residuals))
+    above, below = max(above, unseen), max(below, 0.0 if never_negative else unseen)
     low = total - below - critical * math.sqrt(variance + below**2)
-    high = total + above + critical * math.sqrt(variance + above**2)
-    return max(low, 0.0) if never_negative else low, high
+    top, margin = total + above, critical * math.sqrt(variance + above**2)
+    if never_negative and top > 0:  # skewed like a count, so closer to normal as a square root
+        return max(low, 0.0), top * (1 + margin / (2 * top)) ** 2
+    return low, top + margin
 
 
 def _one_error(evidence: Evidence, clustering: Clustering, decision: int) -> float:

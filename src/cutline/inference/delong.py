@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import ndtr, stdtr
 
 from cutline.inference.intervals import proportion_interval
-from cutline.inference.table import MIN_PAIRED_CLUSTERS, Z, clump, student
+from cutline.inference.table import MIN_PAIRED_CLUSTERS, Z, clump, effective_clusters, student
 from cutline.metrics import Bools, Floats, Ints
 from cutline.results.evaluation import Interval
 from cutline.results.inference import AucTest
@@ -40,7 +40,7 @@ class Sample:
 
 class _Spread(NamedTuple):
     variance: float
-    clusters: int | None = None  # None for independent rows
+    clusters: float | None = None  # their effective number; None for independent rows
 
     @property
     def margin(self) -> float:
@@ -74,7 +74,7 @@ class DeLong:
         return f"DeLong, {basis}" + (f", in a sample of {len(self._weight):,} rows" * sampled)
 
     def interval(self, name: str, auc: float | None) -> Interval | None:
-        """A 95% interval, widened to a binomial one where few rows are misranked."""
+        """A 95% interval, widened to a binomial one for clusters or few misranked rows."""
         if auc is None or math.isnan(auc) or not self._defined:
             return None
         spreads = self._spreads(self._influence(name))
@@ -84,7 +84,7 @@ class DeLong:
             size = self._smaller_class() * spreads[0].variance / widest.variance
         else:
             size = min(self._smaller_class(index) for index in (None, *self._clusters.values()))
-        if size * min(auc, 1 - auc) < _FEW_MISRANKED or widest.variance == 0:
+        if size * min(auc, 1 - auc) < _FEW_MISRANKED or widest.variance == 0 or self._clusters:
             # A useless score's placements are uniform, with a third of a coin's variance.
             trials = 3 * size
             if widest.variance > 0:
@@ -101,7 +101,7 @@ class DeLong:
             return None
         spreads = self._spreads(self._influence(name) - self._influence(other))
         widest = max(spreads, key=lambda each: each.margin)
-        few = any(each.clusters and each.clusters < MIN_PAIRED_CLUSTERS for each in spreads)
+        few = any(index.max() + 1 < MIN_PAIRED_CLUSTERS for index in self._clusters.values())
         if few or widest.variance < 1e-24 or min(self._sample.rows) < 2:
             return None
         z = (auc - other_auc) / math.sqrt(widest.variance)
@@ -137,7 +137,7 @@ class DeLong:
             # Take out the variance that sampling added, less the standard error of doing so.
             added = max(noise.sum() - math.sqrt(2 * (noise**2).sum()), 0.0)
             variance = float((sums**2).sum() - added) * len(sums) / (len(sums) - 1)
-            spreads.append(_Spread(max(variance, independent), len(sums)))
+            spreads.append(_Spread(max(variance, independent), effective_clusters(sums)))
         return spreads
 
     def _smaller_class(self, index: Ints | None = None) -> float:

@@ -72,8 +72,8 @@ def share(table: Table, hits: Bools, among: Bools) -> Share:
         whole = cells[..., among].sum(axis=-1)
         return np.asarray(cells[..., hits].sum(axis=-1) / np.where(whole > 0, whole, np.nan))
 
-    effect = table.design_effect(statistic, among) if table.cells[among].any() else 1.0
-    variances, steps = effect * table.cells * table.row_weight, table.step(effect)
+    effect = table.design_effect(statistic, among)
+    variances, steps = effect * table.cells * table.row_weight, table.step(effect, among)
 
     def amount(cells: Bools) -> Amount:
         total, variance = table.cells[cells].sum(), variances[cells].sum()

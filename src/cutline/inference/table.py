@@ -79,6 +79,17 @@ def student(clusters: float, tail: float = TAIL) -> float:
     return float(stdtrit(max(clusters - 1, 1), 1 - tail))
 
 
+def effective_clusters(influences: Floats) -> float:
+    """How many like clusters would estimate a variance as well as these do (Satterthwaite).
+
+    It is fewer than there are when a few clusters carry most of the variance.
+    """
+    squares = (influences - influences.mean()) ** 2
+    shares = squares / (squares.sum() or 1.0)
+    unevenness = float(((shares - shares.mean()) ** 2).sum())
+    return min(len(shares), 2 / unevenness) if unevenness > 0 else len(shares)
+
+
 def clump(sums: Floats, pooled: bool = False) -> Floats:
     """The size of the cluster that a typical unit of a sum lies in; clusters are the first axis."""
     total = sums.sum(axis=0)
@@ -138,8 +149,14 @@ class Table:
         of_pattern = clump(self.by_cluster.sum(axis=2), pooled)
         return np.where(self.cells > 0, 0.0, np.minimum(of_class, of_pattern[:, None]))
 
-    def step(self, effect: float) -> Floats:
-        """The size of one more independent observation in each cell."""
+    def step(self, effect: float, among: Bools | None = None) -> Floats:
+        """The size of one more independent observation in each cell.
+
+        A sample that lacks the worst clusters also understates the design effect, so this allows
+        for twice the excess that was seen, up to a whole cluster.
+        """
+        if self.clustering is not None and self.clustering.kind != "row":
+            effect = max(effect, min(2 * effect - 1, self._whole_clusters(among)))
         return np.maximum(effect * self.row_weight, self._unseen)
 
     def slopes(self, statistic: Statistic, at: Floats) -> Floats:
@@ -160,15 +177,15 @@ class Table:
         slopes = self.slopes(statistic, self.cells)
         independent = float((slopes**2 * self.cells * self.row_weight).sum())
         without = self.cells - self.by_cluster
-        clustered = jackknife(statistic(np.where(without > _ROUNDING * self.cells, without, 0.0)))
+        replicates = statistic(np.where(without > _ROUNDING * self.cells, without, 0.0))
+        clustered = jackknife(replicates)
         if np.isnan(clustered):  # one cluster holds all of something that the statistic needs
             return self._whole_clusters(among)
         if clustered == 0 or independent == 0:
             return 1.0 if among is None else self._whole_clusters(among)
         effect = clustered / independent
         if self.clustering.kind != "row":
-            held = self.by_cluster if among is None else self.by_cluster * among
-            allowed = effect * (student(int(held.any(axis=(1, 2)).sum())) / Z) ** 2
+            allowed = effect * (student(effective_clusters(replicates)) / Z) ** 2
             effect = max(effect, min(allowed, self._whole_clusters(among)))
         return max(effect, 1.0)
 
@@ -177,6 +194,8 @@ class Table:
         assert self.clustering is not None
         marked = np.ones_like(self.cells, bool) if among is None else among
         held = self.by_cluster[:, marked].sum(axis=1)
+        if not held.any():
+            return 1.0
         per_row = (self.cells * self.row_weight)[marked].sum() / held.sum()
         return max(float(clump(held, self.clustering.groups.pooled) / per_row), 1.0)
 
