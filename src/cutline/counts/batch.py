@@ -38,8 +38,8 @@ class Batch:
         A well-mixed hash of the row's entity.
     time, position, order
         Microseconds; the row's place in its table; and its id, which orders equal times.
-    slices
-        Each slice's value, as text.
+    extra
+        Whatever else the caller asked for, by name.
     """
 
     group: NDArray[np.int8]
@@ -52,7 +52,7 @@ class Batch:
     time: Ints | None = None
     position: Ints | None = None
     order: NDArray[Any] | None = None
-    slices: dict[str, NDArray[Any]] = field(default_factory=dict)
+    extra: dict[str, NDArray[Any]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.group)

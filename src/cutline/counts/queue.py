@@ -57,7 +57,7 @@ class Queue:
 
     def _of_batch(self, names: Sequence[str], batch: Batch) -> dict[str, Batch]:
         order, periods = self._line_up(batch)
-        bare = replace(batch, scores={}, slices={}, key=None, entity=None, cost=None)
+        bare = replace(batch, scores={}, extra={}, key=None, entity=None, cost=None)
         weights = None if batch.weight is None else batch.weight[order]
         found = {}
         for name in names:

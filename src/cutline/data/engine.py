@@ -16,6 +16,7 @@ Arrays = dict[str, NDArray[Any]]
 
 SOURCE = "cutline_source"
 ROW = "cutline_row"
+_HASHES_PER_PASS = 30_000_000
 _DTYPES = {"g": "f8", "l": "i8", "L": "u8", "c": "i1"}
 
 
@@ -43,6 +44,9 @@ class Engine(Protocol):
         without nulls.
         """
 
+    def repeated(self, value: str, table: str) -> str | None:
+        """A value of this expression that two rows of `table` share, as text."""
+
 
 class LocalEngine:
     """The engine for a `Database` that has a view named `SOURCE`."""
@@ -62,6 +66,24 @@ class LocalEngine:
 
     def reduce(self, sql: str, work: Callable[[Arrays], T], merge: Merge[T]) -> T:
         return merged(in_threads(work, self.batches(sql)), merge)
+
+    def repeated(self, value: str, table: str) -> str | None:
+        # Sorting hashes takes a fraction of the time and memory of GROUP BY.
+        passes = 1 + self.partial(f"SELECT count(*) FROM {SOURCE}")[0][0] // _HASHES_PER_PASS
+        hashed = f"(SELECT {value} AS value, hash({value}) AS code FROM {table})"
+        for each in range(passes):
+            share = f"WHERE code % {passes} = {each}" if passes > 1 else ""
+            batches = self.batches(f"SELECT code FROM {hashed} {share}")
+            codes = np.concatenate([batch["code"] for batch in batches])
+            codes.sort()
+            if twice := ", ".join(map(str, np.unique(codes[1:][codes[1:] == codes[:-1]])[:100])):
+                found = self.partial(
+                    f"SELECT value::VARCHAR FROM {hashed} WHERE code IN ({twice}) "
+                    "GROUP BY value HAVING count(*) > 1 ORDER BY value LIMIT 1"
+                )
+                if found:
+                    return str(found[0][0])
+        return None
 
     def batches(self, sql: str) -> Iterator[Arrays]:
         """The result of `sql`, in order."""
