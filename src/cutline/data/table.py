@@ -52,6 +52,8 @@ class Table:
             _read_files(self.paths, options, self._unused) if self.paths else frames.Frame(source)
         )
         self.names = self._reader.names
+        if not self.names:
+            raise InputError(f"There are no columns in {self.name}.")
 
     def load(
         self,

@@ -9,17 +9,10 @@ from datetime import datetime
 from cutline.data.files.missing import MISSING, NO_VALUE, SPACE, is_missing, trimmed
 from cutline.data.files.numbers import is_number, survey_numbers
 from cutline.data.files.reading import Reading, TextColumn, let, matches
-from cutline.data.files.times import is_time, survey_times
+from cutline.data.files.times import ISO, is_time, survey_times
 from cutline.errors import InputError
 from cutline.plan.sections import FileOptions
 
-_DATE = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
-_CLOCK = r"[ T][0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]+)?"
-_ISO = {
-    "DATE": _DATE,
-    "TIMESTAMP": _DATE + _CLOCK,
-    "TIMESTAMPTZ": _DATE + _CLOCK + "(?:Z|[-+][0-9]{2}(?::[0-9]{2})?)",
-}
 _WHOLE = "0|-?[1-9][0-9]{0,17}"
 _BOOLEAN = "(?i)true|false"
 # Among codes such as US, FR or EMEA, NA is a place.
@@ -63,7 +56,9 @@ def settle(column: TextColumn, style: Style, *, needed: bool) -> str:
     """SQL that types a column, judged on every row."""
     some = {cell for (cell,) in column.partial(f"FROM {column.values} LIMIT 100")}
     if not some:
-        return "NULL::DOUBLE"
+        words = _words(column.sql, MISSING)
+        empty = not column.partial(f"SELECT 1 FROM {column.table} WHERE {words} != '' LIMIT 1")
+        return "NULL::DOUBLE" if empty else words
     if reading := _reading(column, some, style):
         if not reading.doubt:
             return reading.sql
@@ -100,9 +95,9 @@ def _plain(cell: str, sample: set[str], mark: str | None) -> str | None:
         number = f"TRY_CAST({text} AS DOUBLE)"
         # A fraction with no leading zero is told by comparing text, without a pattern's cost.
         usual = f"contains({cell}, '{mark}') AND {cell} NOT BETWEEN '00' AND '0:'"
-        usual += f" AND NOT ends_with({cell}, '{mark}0')"
+        usual += f" AND NOT ends_with({cell}, '{mark}0') AND NOT contains({cell}, '_')"
         return f"CASE WHEN {usual} THEN {number} WHEN {matches(cell, fraction)} THEN {number} END"
-    for kind, pattern in (_ISO | {"BOOLEAN": _BOOLEAN}).items():
+    for kind, pattern in (ISO | {"BOOLEAN": _BOOLEAN}).items():
         if _all(pattern, sample):
             return f"CASE WHEN {matches(cell, pattern)} THEN TRY_CAST({cell} AS {kind}) END"
     return None

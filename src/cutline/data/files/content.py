@@ -12,7 +12,7 @@ import chardet
 
 from cutline.errors import InputError
 
-HEAD_BYTES = 1 << 20
+_HEAD_BYTES = 1 << 20
 FORMATS = "Give CSV, TSV, Parquet, JSON Lines or xlsx."
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 _OTHER = {
@@ -35,24 +35,23 @@ class Content:
         self.name = repr(path.name)
         with self._explained(), path.open("rb") as file:
             self.gzipped = file.read(2) == b"\x1f\x8b"
-        with self._explained(), self._open() as stream:
-            self.head = stream.read(HEAD_BYTES)
-        if not self.head.strip():
-            raise InputError(f"{self.name} is empty. Export it again.")
 
     @property
     def kind(self) -> Literal["parquet", "workbook", "json", "delimited"]:
+        head = self._head()
+        if not head.strip():
+            raise InputError(f"{self.name} is empty. Export it again.")
         suffix = Path(self.path.name.lower().removesuffix(".gz")).suffix
-        if self.head.startswith(b"PAR1"):
+        if head.startswith(b"PAR1"):
             return "parquet"
-        if self.head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        if head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
             return "workbook"
         for start, what in _OTHER.items():
-            if self.head.lstrip().startswith(start):
+            if head.lstrip().startswith(start):
                 raise InputError(f"{self.name} is {what}. {FORMATS}")
         if suffix in (".parquet", ".xlsx"):
             raise InputError(f"{self.name} is damaged, or is no {suffix} file. Export it again.")
-        start = b"".join(self.head[:200].split())
+        start = b"".join(head[:200].split())
         named = suffix in (".json", ".jsonl", ".ndjson")
         return "json" if named or start.startswith((b'{"', b'[{"')) else "delimited"
 
@@ -65,7 +64,7 @@ class Content:
         """The user's encoding, or the one that the head of the file shows."""
         found = (
             stated
-            or chardet.detect(self.head, max_bytes=HEAD_BYTES, include_encodings=_ENCODINGS)[
+            or chardet.detect(self._head(), max_bytes=_HEAD_BYTES, include_encodings=_ENCODINGS)[
                 "encoding"
             ]
         )
@@ -88,6 +87,10 @@ class Content:
             raise InputError(
                 f'data.encoding = {encoding!r} is not a text encoding. Try "windows-1252".'
             ) from None
+
+    def _head(self) -> bytes:
+        with self._explained(), self._open() as stream:
+            return stream.read(_HEAD_BYTES)
 
     def _open(self) -> IO[bytes]:
         return cast("IO[bytes]", gzip.open(self.path)) if self.gzipped else self.path.open("rb")

@@ -8,7 +8,8 @@ from itertools import groupby, islice
 
 from cutline.data.connection import Database, literal
 from cutline.data.files.content import Content
-from cutline.data.files.layout import SAMPLE_ROWS, TOTAL, Line, find_layout, is_empty
+from cutline.data.files.layout import NOTE, SAMPLE_ROWS, TOTAL, Line, find_layout, is_empty
+from cutline.data.files.missing import SPACE, trimmed
 from cutline.data.files.reading import matches
 from cutline.errors import InputError
 from cutline.plan.sections import FileOptions
@@ -65,17 +66,22 @@ class Delimited:
             f"header = {self._layout.start == 1}, compression = '{self._content.compression}'"
         )
         rows = self._layout.scan(self._content.path, self._delimiter, settings)
-        # Text sorts after digits, and space before them, so most rows are passed by comparing.
-        others = [f"coalesce(trim(c{place}), '') = ''" for place in places[:8]]
-        blank = " AND ".join(["true", *others])
-        heading = literal(self._layout.header[0].lower())
-        repeat = f"lower(trim(c0, ' \ufeff\"')) = {heading}"
-        odd = (
-            f"CASE WHEN c0 BETWEEN '!!' AND '@' AND c0 != {heading} AND c0 >= '#' THEN false "
-            f"WHEN coalesce(trim(c0), '') = '' THEN {blank} OR {heading} = '' "
-            f"ELSE {repeat} OR {matches('c0', TOTAL)} END"
-        )
+        odd = self._maybe_odd(places)
         return f"(FROM {rows} WHERE CASE WHEN {odd} THEN {failure} ELSE true END)"
+
+    def _maybe_odd(self, places: Sequence[int]) -> str:
+        """SQL that is true for empty rows, repeated headers, totals and notes, and few others."""
+        header = self._layout.header
+        others = sorted({*places[:8], len(header) - 1} - {0})
+        alone = " AND ".join(["true", *(_blank(f"c{place}") for place in others)])
+        start = f"coalesce({', '.join(f'c{place}' for place in range(min(len(header), 3)))})"
+        words = "|".join([TOTAL, *(_repeat(name) for name in header[:2] if name)])
+        # Comparing is cheaper than matching, and passes a row that begins with a digit.
+        digit = "false" if header[0][:1].isdigit() else "c0 BETWEEN '0' AND ':'"
+        return (
+            f"CASE WHEN {alone} THEN {_blank('c0')} OR regexp_matches(c0, {literal(NOTE)}) "
+            f"OR {matches('c0', words)} WHEN {digit} THEN false ELSE {matches(start, words)} END"
+        )
 
     def _text_lines(self, readline: Callable[[int], str]) -> Iterator[str]:
         while line := readline(MAX_LINE):
@@ -102,6 +108,15 @@ class Delimited:
                 f"Line {number:,} of {self.name} has a stray or unclosed quote ({error}). "
                 'If the file was cut short, export it again. Inside quotes, write " as "".'
             ) from None
+
+
+def _blank(cell: str) -> str:
+    return f"({cell} IS NULL OR ascii({cell}) NOT BETWEEN 33 AND 126 AND {trimmed(cell)} = '')"
+
+
+def _repeat(name: str) -> str:
+    """A pattern for a header's cell where files were joined, byte-order mark and all."""
+    return f'(?i)[{SPACE}"]*{re.escape(name)}[{SPACE}"]*'
 
 
 def _stated(delimiter: str | None) -> str | None:

@@ -62,10 +62,11 @@ class Frame:
         import polars as pl
 
         chosen = self._frame.lazy().select(pl.nth(places or [0]))
-        # DuckDB has no half-precision or 128-bit Arrow types.
-        wider = pl.selectors.by_dtype(pl.Float16).cast(pl.Float32)
+        # DuckDB cannot read these from Arrow.
+        instead = {"Float16": pl.Float32(), "Int128": pl.Decimal(38, 0), "Null": pl.Float64()}
         try:
-            frame = chosen.with_columns(wider).collect()
+            kinds = {name: str(kind) for name, kind in chosen.collect_schema().items()}
+            frame = chosen.cast({n: instead[k] for n, k in kinds.items() if k in instead}).collect()
         except pl.exceptions.PolarsError as error:
             raise InputError(f"Cannot read {NAME}: {str(error).splitlines()[0]}") from None
         return _Batches.of(frame).numbered(range(len(places)))

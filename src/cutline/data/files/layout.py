@@ -24,6 +24,7 @@ TOTAL = (
     r"(?:\s*[:(].*)?\s*"
 )
 _TOTAL = re.compile(TOTAL)
+NOTE = ": |[A-Za-z]{2} .* |^[#*(].* |^[0-9]+ [a-z]+"
 # Enough columns to tell a header from data.
 _JUDGED_COLUMNS = 50
 
@@ -48,26 +49,29 @@ class Layout:
                 continue
             if len(cells) < width or not is_empty(cells[width:]):
                 raise InputError(
-                    f"Line {number:,} of {self.source} has {len(cells):,} cells where there are "
-                    f"{width:,} columns: {listing(cells, 6)}. If it is a note or was cut short, "
+                    f"Line {number:,} of {self.source} does not fit the header, with "
+                    f"{len(cells):,} of {width:,} cells: {listing(cells, 6)}. If it is a note or was cut short, "
                     "remove or complete it; if the separator is wrong, set data.delimiter."
                 )
             if cells[0].strip(SPACE).casefold() != header[0] or _folded(cells[:width]) != header:
                 yield number, cells[:width]
 
     def checked(self, lines: Iterable[Line]) -> Iterator[list[str]]:
-        """The rows of a whole file, which must not end in a totals line."""
-        totals, last_is_total, number, first = 0, False, 0, ""
-        for number, cells in self.rows(lines):  # noqa: B007
-            first = cells[0] or next(filter(None, cells))
-            last_is_total = bool(_TOTAL.fullmatch(first))
-            totals += last_is_total and not first.lower().startswith("sub")
-            yield cells
-        # A word that begins other rows too is a category.
-        if last_is_total and totals <= 1:
+        """The rows of a whole file, which must not end in a totals line or a note."""
+        totals, last = 0, None
+        for last in self.rows(lines):
+            totals += bool(_TOTAL.fullmatch(_first(last[1])))
+            yield last[1]
+        if last is None:
+            return
+        number, cells = last
+        first = _first(cells)
+        # A word that begins many rows is a category, unless those are subtotals.
+        is_total = _TOTAL.fullmatch(first) and (totals == 1 or not all(cells))
+        if is_total or (len(cells) > 1 and is_empty(cells[1:]) and re.search(NOTE, first)):
             raise InputError(
-                f"Line {number:,} of {self.source} begins with {first!r}, so it looks like a "
-                "totals line and not a row of data. Remove it."
+                f"Line {number:,} of {self.source} begins with {first[:80]!r}, so it looks like "
+                f"{'a totals line' if is_total else 'a note'} and not a row of data. Remove it."
             )
 
     def copied(self, lines: Iterable[Line], database: Database) -> str:
@@ -119,6 +123,10 @@ def find_layout(source: str, head: Sequence[Line], columns: Sequence[str] | None
     return Layout(source, header[:width], start)
 
 
+def _first(cells: Sequence[str]) -> str:
+    return cells[0] or next(filter(None, cells))
+
+
 def _folded(cells: Sequence[str]) -> list[str]:
     return [cell.strip(SPACE).casefold() for cell in cells]
 
@@ -148,13 +156,16 @@ def _is_data(cells: Sequence[str], valued: set[int]) -> bool:
 
 def _widest(above: Sequence[Line]) -> int:
     """Of the lines above the data, the one with most names. Titles and notes have fewer."""
-    counts = [len({c for c in cells if c and not _is_value(c)}) for _, cells in above]
+    counts = [
+        len({cell for cell in cells if cell and not _is_value(cell)}) if len(cells) > 1 else 0
+        for _, cells in above
+    ]
     best = 0
     for place in range(1, len(above)):
-        if any(map(_is_value, above[place][1])) and not any(map(_is_value, above[best][1])):
-            continue  # a row of data with gaps or stray words, or a detail of the export
-        after_gap = above[place][0] > above[place - 1][0] + 1
-        if counts[place] + after_gap > counts[best]:
+        number, cells = above[place]
+        # Details of an export can be as wide as the table. An empty line sets them apart.
+        apart = number > above[place - 1][0] + 1 and not any(map(_is_value, cells))
+        if counts[place] + apart > counts[best] and _folded(cells) != _folded(above[best][1]):
             best = place
     return best
 

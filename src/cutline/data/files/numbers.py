@@ -61,7 +61,8 @@ def survey_numbers(
     """
     groups = column.partial(f"""
         SELECT {matches("cell", NUMBER["."])}, {matches("cell", NUMBER[","])},
-            contains(cell, '.'), contains(cell, ','), regexp_matches(cell, '(?i)%|inf|[0-9.,]e[^u]'),
+            contains(cell, '.'), contains(cell, ','),
+            regexp_matches(cell, '(?i)%|inf|[0-9.,]e[^u]'),
             {matches("cell", CODE)}, coalesce(TRY_CAST(cell AS BIGINT)::VARCHAR = cell, false),
             regexp_extract(cell, {literal(_CURRENCY)}), count(*), min(cell)
         FROM {column.values} GROUP BY ALL
@@ -81,8 +82,8 @@ def survey_numbers(
 
     if read["."] != read[","]:
         usual = max(".,", key=lambda mark: read[mark])
-    elif points and not any("," in cell for cell in either):
-        usual = usual or "."
+    elif points and any("." in cell for cell in either):
+        usual = None if usual == "," else "."
     mark = decimal or usual or "."
     if total and integers and codes:  # too long for a double, and exact as they are
         return Reading(f"TRY_CAST({column.sql} AS BIGINT)", "BIGINT", complete=True)

@@ -12,7 +12,16 @@ _WILDCARD = re.compile(r"[*?\[]")
 
 def expand(source: Path) -> list[Path]:
     """The file of this very name, or else the sorted files that it matches as a glob."""
-    source = source.absolute()
+    try:
+        return _expand(source.absolute())
+    except InputError:
+        raise
+    except (OSError, ValueError) as error:
+        problem = error.strerror if isinstance(error, OSError) else error
+        raise InputError(f"Cannot look for {source.name[:80]!r}: {problem}.") from None
+
+
+def _expand(source: Path) -> list[Path]:
     if source.is_file():
         return [source]
     if source.is_dir():

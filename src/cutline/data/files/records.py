@@ -38,7 +38,9 @@ class Records:
             head = database.connection.sql(f"FROM {self._cells(source)} LIMIT {SAMPLE_ROWS}")
             self.sample = [[cell or "" for cell in row] for row in head.fetchall()]
         except duckdb.Error as error:
-            problem = re.sub(r' in file ".*",| Try auto-detecting.*', "", reason(error)).strip(" .")
+            problem = re.sub(
+                r' in file ".*",| Try auto-detecting.*|: /.*', "", reason(error)
+            ).strip(" .")
             raise InputError(f"{self.name} is cut short or not JSON: {problem}. {_SHAPE}") from None
 
     def scan(self, database: Database, places: Sequence[int], failure: str | None) -> str:

@@ -59,7 +59,7 @@ class TextFiles:
                     name, f"t{place}", _PARSED, lambda sql: connection.execute(sql).fetchall()
                 )
                 sql = settle(column, self._style, needed=name in wanted.needed)
-                typed.append(f"{sql} AS t{place}")
+                typed.append(f"{_apart(column.sql, sql)} AS t{place}")
             table = _TYPED
             connection.execute(f"""
                 CREATE TABLE {_TYPED} AS SELECT * REPLACE ({", ".join(typed)}) FROM {_PARSED};
@@ -82,7 +82,9 @@ class TextFiles:
 
         rows, careful, wrong = self._rows(database, aliases, places, _ODD_LINE), False, 0
         while True:
-            columns = [f"{guesses.get(n, f'w{n}')} AS t{n}" for n in range(len(wanted.typed))]
+            columns = [
+                f"{_apart(f'w{n}', guesses.get(n))} AS t{n}" for n in range(len(wanted.typed))
+            ]
             columns += [f"{aliases[name]} AS v{n}" for n, name in enumerate(wanted.verbatim)]
             try:
                 database.connection.execute(
@@ -121,3 +123,11 @@ class TextFiles:
             rows = file.scan(database, list(found.values()), failure)
             selects.append(f"SELECT {cells or 1} FROM {rows}")
         return stacked(selects)
+
+
+def _apart(cell: str, typed: str | None) -> str:
+    """A column's SQL, inside a CASE so that DuckDB does not compare it with every other's.
+
+    Its search for common subexpressions takes seconds on 1,000 columns.
+    """
+    return f"CASE WHEN {cell} IS NOT NULL THEN {typed} END" if typed else cell

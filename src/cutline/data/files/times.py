@@ -7,6 +7,16 @@ from typing import Any
 from cutline.data.connection import explained, literal
 from cutline.data.files.reading import Reading, TextColumn, let, matches
 
+_DATE = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
+_CLOCK = r"[ T](?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:\.[0-9]+)?"
+_ZONED = "TIMESTAMP WITH TIME ZONE"
+# What a plain cast to each type reads correctly.
+ISO = {
+    "DATE": _DATE,
+    "TIMESTAMP": _DATE + _CLOCK,
+    _ZONED: _DATE + _CLOCK + "(?:Z|[-+][01][0-9](?::[0-5][0-9])?)",
+}
+
 _N, _YEAR = "[0-9]{1,2}", "(?:[0-9]{4}|[0-9]{2})"
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DAY = f"{_N}(?:st|nd|rd|th)?"
@@ -48,14 +58,21 @@ def survey_times(column: TextColumn, date_format: str | None) -> Reading:
     if date_format:  # it settles the order for columns that it does not fit to the letter, too
         stated = "".join(re.findall("%-?([dmy])", date_format.replace("%Y", "%y")))
         orders = [stated] if stated in orders else orders
-    days = ", ".join(f"{_day('part.day', order)} AS {order}" for order in orders)
+    days = ", ".join(f"{_day('day', order)} AS {order}" for order in orders)
+    # Taking a cell apart is slow, so all the standard times of a day go as one.
+    alike = f"""
+        SELECT CASE WHEN {matches("cell", ISO["TIMESTAMP"])} THEN left(cell, 10) || ' 00:00'
+            WHEN {matches("cell", ISO[_ZONED])} THEN left(cell, 10) || ' 00:00Z'
+            ELSE cell END AS cell, count(*) AS n
+        FROM {column.values} GROUP BY 1
+    """
     groups = column.partial(f"""
         SELECT timed, zoned, [{", ".join(f"{order} IS NOT NULL" for order in orders)}],
             list_unique([{", ".join(orders)}]) > 1, sum(n), min(cell)
         FROM (SELECT *, {days} FROM (
-            SELECT {{'day': p.day}} AS part, p.hour != '' AS timed, p.zone != '' AS zoned,
-                count(*) AS n, min(cell) AS cell
-            FROM (SELECT cell, {_parts("cell")} AS p FROM {column.values}) GROUP BY ALL
+            SELECT p.day AS day, p.hour != '' AS timed, p.zone != '' AS zoned,
+                sum(n) AS n, min(cell) AS cell
+            FROM (SELECT *, {_parts("cell")} AS p FROM ({alike})) GROUP BY ALL
         )) GROUP BY ALL
     """)
     total = sum(group[4] for group in groups)
@@ -89,8 +106,11 @@ def _best(
             f"day. Set data.date_format to {formats}."
         )
     timed = any(has_clock for has_clock, *_ in groups)
-    kind = "TIMESTAMP WITH TIME ZONE" if zoned else "TIMESTAMP" if timed else "DATE"
-    sql = f"({_value(column.cell, order, zoned)})::{kind}"
+    kind = _ZONED if zoned else "TIMESTAMP" if timed else "DATE"
+    sql = (
+        f"CASE WHEN {matches(column.sql, ISO[kind])} THEN TRY_CAST({column.sql} AS {kind}) "
+        f"ELSE {_value(column.cell, order, zoned)}::{kind} END"
+    )
     return Reading(sql, kind, complete=False, doubt=doubt), read[order, zoned]
 
 
@@ -102,7 +122,7 @@ def _suggested(cell: str, order: str) -> str:
 
 def _formatted(column: TextColumn, date_format: str) -> Reading:
     kind = "TIMESTAMP" if re.search("%-?[HIMSTXc]", date_format) else "DATE"
-    kind = "TIMESTAMP WITH TIME ZONE" if re.search("%[zZ]", date_format) else kind
+    kind = _ZONED if re.search("%[zZ]", date_format) else kind
     parsed = f"try_strptime({column.cell}, {literal(date_format)})"
     # `%Y` would take 24 for the year 24.
     sql = let("cutline_time", parsed, "if(year(cutline_time) >= 1000, cutline_time, NULL)")

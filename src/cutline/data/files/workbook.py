@@ -1,6 +1,7 @@
 """One sheet of a workbook."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
@@ -43,7 +44,7 @@ class Workbook:
         names = book.sheet_names
         if sheet is None:
             shown = (s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible)
-            filled = [found for found in map(book.get_sheet_by_name, shown) if found.height]
+            filled = [found for found in (_open(book, name) for name in shown) if found.height]
             tables = [found for found in filled if found.height > 1 and found.width > 1] or filled
             if not tables:
                 raise InputError(f"{self.name} is empty. Export it again.")
@@ -54,19 +55,30 @@ class Workbook:
                 )
             return tables[0]
         for number, name in enumerate(names, 1):
-            if sheet == number or (
-                str(sheet).strip().casefold() == name.strip().casefold() and isinstance(sheet, str)
-            ):
-                return book.get_sheet_by_name(name)
+            if name.strip().casefold() == str(sheet).strip().casefold() or number == sheet:
+                return _open(book, name)
         raise InputError(
             f"data.sheet = {sheet!r} is not in {self.name}, whose sheets are {listing(names)}."
             f"{nearest(str(sheet), names)}"
         )
 
     def _lines(self) -> Iterator[Line]:
-        if self._sheet.height:
-            for number, cells in enumerate(self._sheet.iter_rows(), 1):
-                yield number, [self._text(cell) for cell in cells]
+        if self._sheet.start is None:
+            return
+        left = self._sheet.start[1]
+        # A cell merged down a column holds its value for each of those rows.
+        merged = defaultdict(list)
+        for (top, column), (bottom, right) in self._sheet.merged_cell_ranges:
+            if column == right and 0 <= column - left < self._sheet.width:
+                for row in range(top + 1, bottom + 1):
+                    merged[row].append(column - left)
+        above = [""] * self._sheet.width
+        for row, cells in enumerate(self._sheet.iter_rows()):
+            texts = [self._text(cell) for cell in cells]
+            for place in merged.get(row, ()):
+                texts[place] = above[place]
+            yield row + 1, texts
+            above = texts
 
     def _text(self, cell: Any) -> str:
         if not isinstance(cell, float):
@@ -74,3 +86,7 @@ class Workbook:
         text = repr(cell).removesuffix(".0")
         # A true number is never in doubt, and a fourth decimal place shows that.
         return (text + "0" if _LIKE_THOUSANDS.fullmatch(text) else text).replace(".", self._mark)
+
+
+def _open(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    return book.get_sheet_by_name(name, load_merged_cells=True)
