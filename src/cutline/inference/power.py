@@ -1,4 +1,4 @@
-"""How many trials it takes for an exact binomial test to show that a proportion is above a floor."""
+"""How many trials an exact binomial test needs to show that a proportion is above a floor."""
 
 import math
 
