@@ -62,7 +62,8 @@ def workbook(merged=(), **sheets):
     for n, name in numbered:
         rows = "".join(_row(number, row) for number, row in enumerate(sheets[name], 1))
         parts[f"xl/worksheets/sheet{n}.xml"] = (
-            f"<worksheet {main}><sheetData>{rows}</sheetData><mergeCells>{merges}</mergeCells></worksheet>"
+            f"<worksheet {main}><sheetData>{rows}</sheetData>"
+            f"<mergeCells>{merges}</mergeCells></worksheet>"
         )
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:

@@ -149,6 +149,7 @@ def test_a_bad_last_line_is_never_dropped(tmp_path, start, end, message):
         ("0.9,1\n0.5,0\n", "data.columns"),
         ("s,kg\n%,kg\n1,2\n3,4\n", "Line 2 .* units"),
         ("s,y\n1,2,3\n4,5,6\n", "Line 2"),
+        ("s,n,y\n-,,-\n1,a,2\n3,b,4\n", "Line 2 .* units"),
         (bytes(range(256)) * 9, "not text"),
         (b"%PDF-1.7 ...", "PDF"),
         ("<!DOCTYPE html><html>", "web page"),

@@ -192,3 +192,12 @@ def test_doubles_survive_to_the_last_bit(tmp_path):
     numbers = [0.1 + 0.2, 5e-324, 1.7976931348623157e308, 1 / 3, -123456.78901234567]
     assert typed(tmp_path, map(repr, numbers))[1] == numbers
     assert typed(tmp_path, [f" {n!r}".replace(".", ",") for n in numbers], ";")[1] == numbers
+
+
+def test_a_wide_file(tmp_path):
+    header = ",".join(f"x{n}" for n in range(150))
+    ones = "1," * 147
+    lines = [header, *[ones + "1,$2,2024-03-01T09:00:00Z"] * MANY, ones + "0.5,$3,"]
+    engine = load(save(tmp_path, "\n".join(lines)))
+    assert values(engine, "(x0, x147, x148)") == [(1, 1, 2)] * MANY + [(1, 0.5, 3)]
+    assert values(engine, "x149", engine.columns["x149"])[-2:] == [datetime(2024, 3, 1, 9), None]

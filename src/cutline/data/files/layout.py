@@ -50,7 +50,8 @@ class Layout:
             if len(cells) < width or not is_empty(cells[width:]):
                 raise InputError(
                     f"Line {number:,} of {self.source} does not fit the header, with "
-                    f"{len(cells):,} of {width:,} cells: {listing(cells, 6)}. If it is a note or was cut short, "
+                    f"{len(cells):,} of {width:,} cells: {listing(cells, 6)}. "
+                    "If it is a note or was cut short, "
                     "remove or complete it; if the separator is wrong, set data.delimiter."
                 )
             if cells[0].strip(SPACE).casefold() != header[0] or _folded(cells[:width]) != header:
@@ -190,4 +191,5 @@ def _is_second_header(cells: list[str], header: list[str], valued: set[int]) -> 
     if _folded(cells) == _folded(header) or any(map(_is_value, filled.values())):
         return False
     misplaced = len(valued & filled.keys())
-    return misplaced >= 2 or 0 < misplaced == len(filled)
+    dashes = set(cells) <= {"", "-"} and len(valued) > 1
+    return dashes or misplaced >= 2 or 0 < misplaced == len(filled)

@@ -13,9 +13,9 @@ from cutline.data.files.names import VERBATIM, Wanted, locate, united
 from cutline.data.files.numbers import marks_shown
 from cutline.data.files.paths import stacked
 from cutline.data.files.reading import TextColumn
+from cutline.data.files.store import Store
 from cutline.plan.sections import FileOptions
 
-_PARSED, _TYPED = "cutline_parsed", "cutline_typed"
 _WRONG_GUESS, _ODD_LINE = "cutline guessed column ", "error('cutline met an odd line')"
 # Each wrong guess costs a parse, so after this many every column is surveyed.
 _MAX_WRONG_GUESSES = 3
@@ -49,27 +49,23 @@ class TextFiles:
 
     def select(self, database: Database, wanted: Wanted) -> str:
         """Load the wanted columns, and give the query for them."""
-        unsure = self._parse(database, wanted)
-        connection, table = database.connection, _PARSED
-        if unsure:
-            typed = []
-            for place in sorted(unsure):
-                name = wanted.typed[place]
-                column = TextColumn(
-                    name, f"t{place}", _PARSED, lambda sql: connection.execute(sql).fetchall()
-                )
-                sql = settle(column, self._style, needed=name in wanted.needed)
-                typed.append(f"{_apart(column.sql, sql)} AS t{place}")
-            table = _TYPED
-            connection.execute(f"""
-                CREATE TABLE {_TYPED} AS SELECT * REPLACE ({", ".join(typed)}) FROM {_PARSED};
-                DROP TABLE {_PARSED}
-            """)
+        store = Store(database, len(wanted.outputs))
+        unsure = self._parse(store, database, wanted)
+        typed, connection = [], database.connection
+        for place in sorted(unsure):
+            name = wanted.typed[place]
+            column = TextColumn(
+                name, f"t{place}", store.rows, lambda sql: connection.execute(sql).fetchall()
+            )
+            sql = settle(column, self._style, needed=name in wanted.needed)
+            typed.append(f"{_apart(column.sql, sql)} AS t{place}")
+        if typed:
+            store.replace(f"SELECT * REPLACE ({', '.join(typed)}) FROM {store.rows}")
         columns = [f"t{place} AS {quote(name)}" for place, name in enumerate(wanted.typed)]
         columns += [f"v{n} AS {quote(VERBATIM + name)}" for n, name in enumerate(wanted.verbatim)]
-        return f"SELECT {', '.join([*columns, f'rowid AS {ROW}'])} FROM {table}"
+        return f"SELECT {', '.join([*columns, f'{store.position} AS {ROW}'])} FROM {store.rows}"
 
-    def _parse(self, database: Database, wanted: Wanted) -> set[int]:
+    def _parse(self, store: Store, database: Database, wanted: Wanted) -> set[int]:
         """Make the table, and say which of its columns are still to be typed."""
         places = [locate(wanted, file.names, file.name) for file in self._files]
         aliases = {name: f"w{place}" for place, name in enumerate(wanted.names)}
@@ -87,9 +83,7 @@ class TextFiles:
             ]
             columns += [f"{aliases[name]} AS v{n}" for n, name in enumerate(wanted.verbatim)]
             try:
-                database.connection.execute(
-                    f"CREATE TABLE {_PARSED} AS SELECT {', '.join(columns) or 1} FROM ({rows})"
-                )
+                store.replace(f"SELECT {', '.join(columns) or 1} FROM ({rows})")
                 return set(range(len(wanted.typed))) - guesses.keys()
             except (duckdb.InvalidInputException, duckdb.IOException) as error:
                 if found := re.fullmatch(f".*Error: {_WRONG_GUESS}([0-9]+)", str(error)):

@@ -6,7 +6,13 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    SheetVisibleEnum,
+)
 
 from cutline.data.connection import Database
 from cutline.data.files.content import FORMATS, Content
@@ -73,7 +79,7 @@ class Workbook:
                 for row in range(top + 1, bottom + 1):
                     merged[row].append(column - left)
         above = [""] * self._sheet.width
-        for row, cells in enumerate(self._sheet.iter_rows()):
+        for row, cells in enumerate(self._sheet.iter_rows(preserve_errors=True)):
             texts = [self._text(cell) for cell in cells]
             for place in merged.get(row, ()):
                 texts[place] = above[place]
@@ -81,6 +87,8 @@ class Workbook:
             above = texts
 
     def _text(self, cell: Any) -> str:
+        if isinstance(cell, CellError):
+            return cell.value
         if not isinstance(cell, float):
             return str(cell)
         text = repr(cell).removesuffix(".0")
