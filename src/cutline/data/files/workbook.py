@@ -79,7 +79,8 @@ class Workbook:
                 for row in range(top + 1, bottom + 1):
                     merged[row].append(column - left)
         above = [""] * self._sheet.width
-        for row, cells in enumerate(self._sheet.iter_rows(preserve_errors=True)):
+        rows: Iterator[list[Any]] = self._sheet.iter_rows(preserve_errors=True)
+        for row, cells in enumerate(rows):
             texts = [self._text(cell) for cell in cells]
             for place in merged.get(row, ()):
                 texts[place] = above[place]
