@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from functools import cache
+from itertools import product
 from zoneinfo import ZoneInfo
 
 import duckdb
@@ -34,6 +35,12 @@ ARROW = {
     "TIMESTAMP": pa.timestamp("us"),
     ZONED: pa.timestamp("us", "UTC"),
 }
+# Around the changes of clock in New York and Los Angeles, a new year, and before 1970.
+STARTS = [(2024, 3, 10, 1), (2024, 11, 3, 3), (2024, 12, 31, 21), (1969, 12, 31, 20)]
+TIMES = [
+    datetime(*start) + timedelta(minutes=30 * step, microseconds=-tick)
+    for start, step, tick in product(STARTS, range(20), (0, 1))
+]
 TARGETS = [
     "duckdb",
     "sqlite",

@@ -2,7 +2,7 @@
 
 import random
 import struct
-from datetime import UTC, datetime, timedelta
+from datetime import UTC
 from decimal import Decimal
 from itertools import product
 from math import inf, isfinite, nan, nextafter
@@ -11,6 +11,7 @@ import pytest
 import sqlglot
 from deploy.export_engines import (
     TARGETS,
+    TIMES,
     ZONED,
     Table,
     exported_alerts,
@@ -25,7 +26,6 @@ from cutline.deploy.export.dialects import BY_NAME
 from cutline.deploy.export.reader import Reader
 from cutline.deploy.export.writer import Writer
 from cutline.errors import InputError
-from cutline.plan.sections import Capacity
 
 DOUBLES = [None, nan, inf, -inf, 0.0, -0.0, 1.0, -1.0, 0.7, nextafter(0.7, 0), 2.5, -2.5, 3.5]
 DOUBLES += [0.49999999999999994, -0.7, 2.675, 800.0, -800.0, 1e20]
@@ -46,12 +46,6 @@ TEXTS = [
     "a\nb",
 ]
 TEXTS += ["É", "é", "İ", "i", "\u212a", "k", "ß", "\u017f", "😀b", "${env:HOME}", "Z"]
-# Around the changes of clock in New York and Los Angeles, a new year, and before 1970.
-STARTS = [(2024, 3, 10, 1), (2024, 11, 3, 3), (2024, 12, 31, 21), (1969, 12, 31, 20)]
-TIMES = [
-    datetime(*start) + timedelta(minutes=30 * step, microseconds=-tick)
-    for start, step, tick in product(STARTS, range(20), (0, 1))
-]
 
 
 def _rows():
@@ -91,7 +85,7 @@ CASE s WHEN 'us' THEN 0.7 WHEN 'it''s' THEN 0.1 ELSE 0 END * 3; least(a, b); gre
 least(a / b, 10); least(i, j); floor(a); 1 / ceil(a); 1 / trunc(a); round(a); 1 / round(a / 9)
 round(a, 2); round(i); sign(a / b); sign(i); sqrt(a); sqrt(a) > 1; a.abs(); i::double / 2; i = '7'
 CASE WHEN abs(a) < 1000 THEN a::int END; isnan(a / b); isinf(a); isfinite(a / b); (a / b)::boolean
-s = 'us'; s <> u; s < u; s >= 'a'; s IN ('us', 'É', '${env:HOME}', 'a\\b'); length(s); s || u = 'usUS'
+s = 'us'; s <> u; s < u; s >= 'a'; s IN ('us', 'É', '${env:HOME}', 'a\\b'); length(s)
 lower(s) = 'us'; lower(s) IN ('é', 'i', 'k', 'Z'); upper(s) IN ('S', 'É', 'ẞ'); length(trim(s))
 lower(trim(s)) = 'us'; trim(upper(s)) = 'US'; length(ltrim(s, 'a')); length(rtrim(s)); s LIKE 'u%'
 s LIKE 'a_b'; s LIKE '_b'; s NOT LIKE '%\\%'; s LIKE '%a%*[%b'; s ILIKE '%US%'; contains(s, '%')
@@ -100,6 +94,9 @@ hour(t); minute(t); second(t); dayofweek(t); isodow(d); dayofyear(t); quarter(d)
 extract(day FROM t) + month(d); t::date - d; t > d; t >= '2024-11-03 06:00'; d < DATE '2024-03-11'
 date_diff('day', d, t); date_diff('hour', d, t); date_diff('month', t, DATE '2025-02-01')
 date_diff('second', t, TIMESTAMP '2024-11-03 06:00:00.5'); date_diff('quarter', t, d)
+s || u = 'usUS'; t + INTERVAL 1 DAY > d
+hour(d - INTERVAL '1 day 90 minutes'); t > t - to_hours(j%9)
+minute(t + INTERVAL (i % 99) MINUTE); day(z + (i % 9) * INTERVAL 7 HOUR); t + INTERVAL 0 DAY = t
 hour(z); dayofweek(z); z::date = d; z >= '2024-11-03 06:00'; 0.7; NULL
 """
 MONOTONE = """
@@ -117,7 +114,7 @@ LIMITED = {
     "regexp_matches(s, '^u')::int + a; a::float * 3; lower(s) = lower(u); epoch(t)": (
         "spark sqlite postgres python"
     ),
-    "list_sum(list_transform([f, i], lambda x: x * x)); t + INTERVAL 1 DAY > d": (
+    "list_sum(list_transform([f, i], lambda x: x * x)); t + INTERVAL 1 MONTH > d": (
         "spark sqlite postgres python"
     ),
     "epoch(z)": "spark sqlite postgres python duckdb",
@@ -193,6 +190,7 @@ def test_snowflake_and_bigquery_parse(score):
         "z >= '2024-11-03 01:30'",
         "date_diff('day', z, '2025-01-01'::timestamptz)",
         "z::date - d",
+        "hour(z + INTERVAL 25 HOUR)",
     ],
 )
 @pytest.mark.parametrize("target", TARGETS)
@@ -203,6 +201,21 @@ def test_times_are_read_in_the_rules_zone(target, score, zone):
     else:
         rule, scores = check(target, score, timezone=zone)
         assert exported_scores(target, rule) == scores
+
+
+def test_a_day_that_may_not_have_24_hours_is_refused():
+    rule = ROWS.rule("hour(z + INTERVAL 1 DAY)", 1, timezone="America/New_York")
+    with pytest.raises(InputError, match="interval that is not a fixed"):
+        export(rule, to="python")
+
+
+@pytest.mark.postgres
+@pytest.mark.parametrize("score", ["a * 1e300", "a * 1e-300 * 1e-300"])
+def test_postgres_raises_past_the_range_of_doubles(score):
+    import psycopg
+
+    with pytest.raises(psycopg.errors.NumericValueOutOfRange):
+        check("postgres", score)
 
 
 @pytest.mark.parametrize("target", TARGETS)
@@ -298,72 +311,3 @@ def test_names_and_text_stay_text(target):
     rules += [table.rule("s = '" + text.replace("'", "''") + "'", 1, name=name) for text in texts]
     expected = [true_alerts(table, rules[0].decision), *([n] for n in range(len(texts)))]
     assert exported_alerts(target, table, rules) == expected
-
-
-def _arrivals():
-    rng = random.Random(2)
-    times = [rng.choice(TIMES) + timedelta(days=rng.choice([0, 0, 0, 1, -6])) for _ in range(600)]
-    ids = [f"{rng.choice('aBé')}{n}" for n in rng.sample(range(600), 600)]
-    columns = {
-        "x": ("DOUBLE", [rng.choice([None, nan, inf, -inf, 0.0, -0.0, 1.0, 2.0]) for _ in ids]),
-        "key": ("VARCHAR", ids),
-        "d": ("DATE", [time.date() for time in times]),
-        "t": ("TIMESTAMP", times),
-        "z": (ZONED, [time.replace(tzinfo=UTC) for time in times]),
-    }
-    return Table("arrivals", columns)
-
-
-ARRIVALS = _arrivals()
-
-
-@pytest.mark.parametrize(
-    ("time", "zone"),
-    [
-        ("d", "UTC"),
-        ("t", "Asia/Tokyo"),
-        ("z", "UTC"),
-        ("z", "America/New_York"),
-        ("z", "Asia/Kolkata"),
-    ],
-)
-@pytest.mark.parametrize("per", ["hour", "day", "week", "month"])
-@pytest.mark.parametrize("target", TARGETS)
-def test_queues_keep_the_same_rows(target, per, time, zone):
-    size = 2.5 if per == "hour" else 25
-    rules = [
-        ARRIVALS.rule(
-            "x",
-            0.0,
-            direction=direction,
-            missing_score=missing,
-            capacity=Capacity(alerts=size, per=per, mode=mode),
-            time=time,
-            id="key",
-            timezone=zone,
-        )
-        for mode, direction, missing in [
-            ("first_come", "higher", "no_alert"),
-            ("top", "higher", "alert"),
-            ("top", "lower", "no_alert"),
-        ]
-    ]
-    if (target, time) == ("sqlite", "z") and zone != "UTC":
-        with pytest.raises(InputError, match=zone):
-            exported_alerts(target, ARRIVALS, rules)
-        return
-    expected = [true_alerts(ARRIVALS, rule.decision) for rule in rules]
-    assert exported_alerts(target, ARRIVALS, rules) == expected
-    for dialect in ("snowflake", "bigquery") * (target == "duckdb"):
-        assert sqlglot.parse_one(export(rules[1], to="sql", dialect=dialect), read=dialect).is_star
-
-
-@pytest.mark.parametrize("target", TARGETS)
-def test_without_an_id_equal_times_go_by_position_or_are_refused(target):
-    capacity = Capacity(alerts=3, per="day", mode="first_come")
-    rule = ARRIVALS.rule("x", 1.0, capacity=capacity, time="d")
-    if target in ("postgres", "spark"):
-        with pytest.raises(InputError, match=r"Declare data\.id"):
-            exported_alerts(target, ARRIVALS, [rule])
-    else:
-        assert exported_alerts(target, ARRIVALS, [rule]) == [true_alerts(ARRIVALS, rule.decision)]

@@ -57,6 +57,11 @@ def _round_to(nearest: str) -> str:
     )
 
 
+def _later(template: str) -> dict[str, str]:
+    """{1} seconds after {0}, which may have a zone or not."""
+    return {"later": template, "later_instant": template}
+
+
 _TYPES = {
     "bool": "BOOLEAN",
     "int": "BIGINT",
@@ -73,6 +78,7 @@ _STANDARD = {
     **{op: f"{op.upper()}({{0}}, {{1}})" for op in ("trim", "ltrim", "rtrim")},
     **_extract(year="YEAR", month="MONTH", day="DAY", hour="HOUR", minute="MINUTE"),
     **_extract(second="SECOND", dayofweek="DOW", dayofyear="DOY"),
+    **_later("({0} + INTERVAL '1' SECOND * {1})"),
     "add": "({0} + {1})",
     "sub": "({0} - {1})",
     "mul": "({0} * {1})",
@@ -155,6 +161,7 @@ POSTGRES = Dialect(
 
 # SQLite rounds times to milliseconds, so the fraction of a second is handled apart.
 _WHOLE_SECONDS = "SUBSTR({0}, 1, 19) || LTRIM(SUBSTR({0}, 20), '.0123456789')"
+_FRACTION = "SUBSTR({0}, 20, LENGTH({0}) - LENGTH(" + _WHOLE_SECONDS + "))"
 _SQLITE_ROUND = (  # its own rounds 0.49999999999999994 up
     "CASE WHEN ABS({0} - TRUNC({0})) >= 0.5 THEN TRUNC({0}) + SIGN({0}) ELSE TRUNC({0}) END"
 )
@@ -172,6 +179,7 @@ SQLITE = Dialect(
             op: f"CAST(STRFTIME('%{code}', SUBSTR({{0}}, 1, 19)) AS INTEGER)"
             for op, code in (_STRFTIME | {"dayofweek": "w", "dayofyear": "j"}).items()
         },
+        **_later(f"(DATETIME({_WHOLE_SECONDS}, {{1}} || ' seconds') || {_FRACTION})"),
         "neg": "({0} * -1)",  # its own minus sign never gives -0.0
         "abs": "(ABS({0}) + 0)",  # and its ABS keeps it
         "div": _division("POWER({1}, -1)"),
@@ -228,6 +236,7 @@ SPARK = Dialect(
         "second": "SECOND({0})",
         "dayofweek": "(DAYOFWEEK({0}) - 1)",
         "days": "UNIX_DATE({0})",
+        "later_instant": "TIMESTAMP_MICROS(UNIX_MICROS({0}) + 1000000L * {1})",
         "local": (  # by way of the epoch, so that the session's zone plays no part
             "CONVERT_TIMEZONE('UTC', {zone}, TIMESTAMP_NTZ '1970-01-01 00:00:00' "
             "+ INTERVAL '0.000001' SECOND * UNIX_MICROS({0}))"
@@ -243,6 +252,7 @@ SNOWFLAKE = Dialect(
     inexact=_APPROXIMATED,
     templates={
         **_STANDARD,
+        **_later("DATEADD(SECOND, {1}, {0})"),
         "idiv": "CAST(({0} - MOD({0}, {1})) / {1} AS BIGINT)",
         "least": "LEAST_IGNORE_NULLS({0}, {1})",
         "greatest": "GREATEST_IGNORE_NULLS({0}, {1})",
@@ -268,6 +278,7 @@ BIGQUERY = Dialect(
             for op in COMPARISONS
         },
         **_extract(dayofyear="DAYOFYEAR"),
+        **_later("({0} + INTERVAL {1} SECOND)"),
         "div": "IEEE_DIVIDE({0}, {1})",
         "idiv": "DIV({0}, {1})",
         "least": ("IF({1} < {0} OR {0} IS NULL OR (IS_NAN({0}) AND {1} IS NOT NULL), {1}, {0})"),

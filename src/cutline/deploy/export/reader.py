@@ -19,10 +19,12 @@ from cutline.deploy.export.terms import (
     Opaque,
     Term,
     Untranslatable,
+    arithmetic,
     constant,
     convert,
     predicate,
     shared,
+    whole,
 )
 
 _TYPES: dict[Kind, str] = {
@@ -45,6 +47,7 @@ _FROM_TEXT: dict[Kind, Callable[[str], Any]] = {
     "zoned": lambda moment: datetime.fromisoformat(moment).astimezone(UTC),
 }
 _LITERALS: dict[str, Kind] = {"INTEGER": "int", "NUMERIC": "float", "STRING": "text"}
+_UNITS = {"to_minutes": 60, "to_hours": 3600, "to_days": 86_400}
 _COMPARISONS = {
     "COMPARE_EQUAL": "=",
     "COMPARE_NOTEQUAL": "<>",
@@ -119,8 +122,12 @@ class Reader:
             arguments = [argument["expression"] for argument in node["arguments"]]
             if len(path) > 1 or any(part.get("class") == "LAMBDA" for part in arguments):
                 raise Untranslatable(f"the function {name}")
-            receiver = [self._column(column) for column in path if column != "main"]
-            return self._call(name.lower(), [*receiver, *map(self._term, arguments)])
+            args = [self._column(column) for column in path if column != "main"]
+            args += map(self._term, arguments)
+            if name in ("+", "-") and args[0].kind in TIMES and args[-1].kind == "other":
+                by_days = args[0].kind != "zoned" or self._zone == "UTC"
+                return times.shifted(args[0], name, self._seconds(arguments[-1], by_days))
+            return self._call(name.lower(), args)
         if form == "OPERATOR_CAST":
             return self._cast(node)
         if form == "CASE_EXPR":
@@ -185,6 +192,27 @@ class Reader:
             return found
         what = "function" if name.isidentifier() else "operator"
         raise Untranslatable(f"the {what} {name} on {', '.join(arg.kind for arg in args)}")
+
+    def _seconds(self, interval: Node, by_days: bool) -> Term:
+        """An interval of fixed length. `by_days` says whether every day has 24 hours."""
+        name = interval.get("function_name")
+        parts = [argument["expression"] for argument in interval.get("arguments", [])]
+        if not _reads_a_column(interval):
+            sql = as_sql(interval)
+            days = f"to_days(day({sql})::INTEGER)" if by_days else "INTERVAL 0 DAY"
+            clock = f"to_seconds(hour({sql}) * 3600 + minute({sql}) * 60 + second({sql}))"
+            if type_of(parse("interval", sql, ()), {}) == "INTERVAL":
+                fixed = f"({sql})::VARCHAR = ({days} + {clock})::VARCHAR"
+                seconds = self._computed(f"CASE WHEN {fixed} THEN epoch({sql})::BIGINT END")
+                if seconds.value is not None:
+                    return seconds
+        elif name in _UNITS and (by_days or name != "to_days"):
+            return arithmetic("mul", convert(self._term(parts[0]), "int"), whole(_UNITS[name]))
+        elif name == "*":
+            for count, unit in (parts, parts[::-1]):
+                if (factor := self._term(count)).kind == "int":
+                    return arithmetic("mul", factor, self._seconds(unit, by_days))
+        raise Untranslatable("an interval that is not a fixed, whole number of seconds")
 
     def _cast(self, node: Node) -> Term:
         value = self._term(node["child"])

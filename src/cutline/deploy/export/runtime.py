@@ -6,7 +6,7 @@ None is SQL's null. NaN is a value, equal to itself and greater than infinity.
 import math
 import re
 from collections.abc import Callable, Iterable
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -214,6 +214,8 @@ _like = _strict(lambda text, pattern: bool(re.fullmatch(pattern, text, re.DOTALL
 _local = _strict(lambda time, zone: time.astimezone(ZoneInfo(zone)).replace(tzinfo=None))
 _to_date = _strict(datetime.date)
 _to_timestamp = _strict(lambda day: datetime(day.year, day.month, day.day))
+_later = _strict(lambda time, seconds: time + timedelta(seconds=seconds))
+_later_instant = _later  # times with a zone are held in UTC
 _days = _strict(date.toordinal)
 _year = _strict(lambda time: time.year)
 _month = _strict(lambda time: time.month)

@@ -56,6 +56,13 @@ def difference(unit: str, start: Term, end: Term, zone: str) -> Term:
     return arithmetic("sub", *(_count(unit, wall_clock(time, zone)) for time in (end, start)))
 
 
+def shifted(time: Term, sign: str, seconds: Term) -> Term:
+    seconds = seconds if sign == "+" else arithmetic("mul", seconds, whole(-1))
+    if time.kind == "zoned":
+        return Term("later_instant", "zoned", (time, seconds))
+    return Term("later", "timestamp", (convert(time, "timestamp"), seconds))
+
+
 def comparable(term: Term) -> Term:
     """A value fit for ordering: times may be held as text, and text may have a collation."""
     if term.kind in TIMES:
