@@ -1,10 +1,26 @@
 """A decision: everything that determines which rows alert."""
 
+import re
 from typing import Literal
 
 from msgspec import Struct
 
 from cutline.plan.sections import Capacity, Direction, FileOptions, MissingScore
+
+
+def number_text(value: float) -> str:
+    """The shortest text that reads back as the same double."""
+    return repr(value + 0.0).removesuffix(".0")
+
+
+def condition_text(score: str, direction: Direction, threshold: float | None) -> str:
+    """A rule for people to read."""
+    if threshold is None:
+        return "alert on nothing"
+    score = score.strip()
+    loose = re.search(r"[<>=!]|\b(and|or|not|is|in|like|between)\b", score, re.I)
+    operator = ">=" if direction == "higher" else "<="
+    return f"{f'({score})' if loose else score} {operator} {number_text(threshold)}"
 
 
 class Decision(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

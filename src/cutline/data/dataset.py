@@ -203,7 +203,9 @@ class Dataset:
             values[code][value] += rows
             times[code] += [] if first is None else [first, last]
             if source.id and ids < rows and code != FILTERED:
-                raise InputError(f"{source.id.expression} is missing in some rows of {source.name}.")
+                raise InputError(
+                    f"{source.id.expression} is missing in some rows of {source.name}."
+                )
         if any(len(each) > labels.MAX_VALUES for each in values.values()):
             self._resolve({value for each in values.values() for value in each})
         if source.time and UNTIMED in values:

@@ -1,12 +1,13 @@
 """The rows that search receives. There are no test rows among them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
 
 from cutline.counts.batch import CLASSES, Batch, MemoryRows, Rows, concatenate
-from cutline.data.dataset import Dataset
+from cutline.data.dataset import Dataset, Part
 from cutline.data.scan import ChainedRows
 from cutline.parallel import THREADS, in_threads
 
@@ -32,12 +33,25 @@ def development_rows(dataset: Dataset) -> Development:
     if size > MEMORY_BYTES or dataset.source.engine.distributed:
         return Development(ChainedRows(scans), dataset.parts["validation"].scan(scores))
     train, validation = ChainedRows(scans).reduce(_apart, _together)
-    # Sorting likes a few large batches, and counting likes small ones.
-    step = max(-(-len(validation) // THREADS), 4)
-    shares = [validation[start : start + step] for start in range(0, len(validation), step)]
-    large = list(in_threads(concatenate, shares))
+    large = _consolidated(validation)  # sorting likes large batches, and counting small ones
     small = [piece for batch in large for piece in pieces(batch)]
     return Development(MemoryRows(train + small), MemoryRows(large))
+
+
+def held_if_small(part: Part, scores: Sequence[str]) -> Rows:
+    """A split other than training, in memory if it fits."""
+    rows = part.scan(scores)
+    if 2 * part.rows * rows.width > MEMORY_BYTES or part.source.engine.distributed:
+        return rows
+    return MemoryRows(_consolidated(rows.reduce(_apart, _together)[1]))
+
+
+def _consolidated(batches: list[Batch]) -> list[Batch]:
+    """About one batch for each thread."""
+    count = min(THREADS, 1 + sum(map(len, batches)) // BATCH_ROWS)
+    step = -(-len(batches) // count)
+    shares = [batches[start : start + step] for start in range(0, len(batches), step)]
+    return list(in_threads(concatenate, shares))
 
 
 def pieces(batch: Batch, rows: int = BATCH_ROWS) -> list[Batch]:

@@ -99,7 +99,9 @@ class Binder:
                 converted = {name: self._convert(name, to) for name, to in reading.items()}
                 types = own | {name: to for name, (_, to) in converted.items()}
                 sql = substitute(expression, {name: sql for name, (sql, _) in converted.items()})
-                return Formula(expression, sql, type_of(expression, types) if reading else kind, types)
+                return Formula(
+                    expression, sql, type_of(expression, types) if reading else kind, types
+                )
             problem = problem or InputError(f"{expression} gives {kind}, but must give {wanted}.")
         assert problem is not None
         raise problem

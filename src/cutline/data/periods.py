@@ -60,6 +60,18 @@ class Calendar:
         local = np.datetime64(time + int(self._offsets(np.array([time]))[0]), "us")
         return str(local.astype("M8[s]")).replace("T", " ").removesuffix(" 00:00:00")
 
+    def names(self, periods: range, per: Per) -> list[str]:
+        """When each period starts, on this calendar's clock."""
+        numbers = np.arange(periods.start, periods.stop)
+        if per == "hour":
+            offsets = self._offsets(numbers * HOUR)
+            starts = (numbers + offsets // HOUR).astype("M8[h]").astype("M8[m]")
+        elif per == "month":
+            starts = numbers.astype("M8[M]")
+        else:
+            starts = (numbers if per == "day" else numbers * 7 - _THURSDAY).astype("M8[D]")
+        return [text.replace("T", " ") for text in np.datetime_as_string(starts).tolist()]
+
     def _offsets(self, times: Ints) -> Ints:
         if self.zone in (None, "UTC") or not len(times):
             return np.zeros(1, np.int64)[: len(times)]

@@ -56,6 +56,10 @@ class Score:
     def sign(self) -> int:
         return 1 if self.direction == "higher" else -1
 
+    def unoriented(self, threshold: float | None) -> float | None:
+        """A threshold from the scale where higher alerts, in the score's own units."""
+        return None if threshold is None else self.sign * threshold + 0.0
+
 
 class Source:
     """The formulas of a plan over one table. `binder.table` is what they read."""
@@ -145,7 +149,11 @@ class Source:
 
     def _check_time(self) -> None:
         plan = self.plan
-        if self.time and not self.calendar and (plan.capacity or plan.split.gap or plan.report.block):
+        if (
+            self.time
+            and not self.calendar
+            and (plan.capacity or plan.split.gap or plan.report.block)
+        ):
             raise InputError(
                 f"{self.time.expression} gives plain numbers, but capacity, split.gap and "
                 "report.block need dates. Convert them, as in to_timestamp(seconds)."

@@ -68,7 +68,9 @@ def assign(source: Source, classes: Callable[[str], str]) -> Assignment:
     return _assignment(source, table, f"CASE {label} {' '.join(strata)} END")
 
 
-def _assignment(source: Source, table: str, part: str, notes: list[str] | None = None) -> Assignment:
+def _assignment(
+    source: Source, table: str, part: str, notes: list[str] | None = None
+) -> Assignment:
     if source.time:
         part = f"CASE WHEN {source.time_sql} IS NULL THEN {UNTIMED} ELSE {part} END"
     if source.where:
@@ -140,7 +142,9 @@ def _by_time(source: Source, shares: tuple[Decimal, Decimal]) -> Assignment:
             second = _cut_near(source, ranks, round(shares[1] * rows))
     elif second is None:
         later = len(ranks) - ranks.below(first)
-        second = _cut_near(source, ranks, len(ranks) - round(later * (1 - shares[1]) / (1 - shares[0])))
+        second = _cut_near(
+            source, ranks, len(ranks) - round(later * (1 - shares[1]) / (1 - shares[0]))
+        )
     elif first >= second:
         raise InputError(
             f"split.validation_from is {split.validation_from}, which is not before "
@@ -191,7 +195,9 @@ def _before(source: Source, cut: int, gap: timedelta) -> int:
     return _period_around(source, start)[0]
 
 
-def _given_time(source: Source, key: str, given: str | float | None, notes: list[str]) -> int | None:
+def _given_time(
+    source: Source, key: str, given: str | float | None, notes: list[str]
+) -> int | None:
     assert source.time is not None
     if given is None:
         return None

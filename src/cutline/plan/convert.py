@@ -87,7 +87,9 @@ def _check_table(table: dict[str, Any], section: type[Section], prefix: str) -> 
             for name, rule in value.items():
                 _check_value(rule, str | Rule, Rule, f"rules.{name}", "an SQL expression in quotes")
         else:
-            _check_value(value, keys[key], _section_in(keys[key]), prefix + key, _expected(keys[key]))
+            _check_value(
+                value, keys[key], _section_in(keys[key]), prefix + key, _expected(keys[key])
+            )
     required = section.__struct_encode_fields__
     for key, field in zip(required, msgspec.structs.fields(section), strict=True):
         if field.required and key not in table:

@@ -13,7 +13,7 @@ import msgspec
 from cutline.errors import InputError
 from cutline.plan import checks
 from cutline.plan.convert import to_sections
-from cutline.plan.goal import parse_goal
+from cutline.plan.goal import capacity_requirement, parse_goal
 from cutline.plan.sections import Rule
 
 MAX_BYTES = 10_000_000
@@ -49,6 +49,8 @@ class Plan:
         self.goal = parse_goal(
             **msgspec.structs.asdict(plan.goal), costs=plan.costs is not None, prefix="goal."
         )
+        capacity = capacity_requirement(plan.capacity)
+        self.requirements = [*self.goal.requirements, *([capacity] if capacity else [])]
         self.split_kind = checks.split_kind(plan)
         self.thresholds = checks.listed_thresholds(plan.search.thresholds)
         self.path: Path | None = None

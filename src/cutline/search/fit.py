@@ -37,9 +37,10 @@ class Fit:
         return None if self.cell is None else self.curve.threshold(self.cell)
 
 
-def goal_problem(index: Index, goal: Goal, capacity: Requirement | None, ties: Ties) -> Problem:
+def goal_problem(
+    index: Index, goal: Goal, requirements: Sequence[Requirement], ties: Ties
+) -> Problem:
     """The goal on the fitting split, with every requirement on every split."""
-    requirements = [*goal.requirements, *([capacity] if capacity else [])]
     splits = index.accounting.totals
     constraints = tuple(Constraint(each, split) for split in splits for each in requirements)
     return Problem(goal.metric, goal.sign, index.accounting.fit, constraints, ties)
@@ -55,8 +56,7 @@ def fit_thresholds(
         index.settle({name: problems for name in names if name not in given})
         return {name: given.get(name) or index.curve(name) for name in names}
 
-    own = tuple(each for each in problem.constraints if each.split == problem.split)
-    unchecked = replace(problem, constraints=own)
+    unchecked = replace(problem, constraints=problem.own_constraints)
     moved = unchecked != problem
     fits = {}
     for name, curve in solve(list(thresholds), [problem, *[unchecked] * moved]).items():

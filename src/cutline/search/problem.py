@@ -45,6 +45,11 @@ class Problem:
     constraints: tuple[Constraint, ...] = ()
     ties: Ties = "strictest"
 
+    @property
+    def own_constraints(self) -> tuple[Constraint, ...]:
+        """Those on the split that is optimized."""
+        return tuple(each for each in self.constraints if each.split == self.split)
+
     def feasible(self, curve: Curve) -> Bools:
         """The exact candidates that meet the constraints."""
         feasible = curve.candidate & curve.exact

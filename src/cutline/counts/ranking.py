@@ -1,0 +1,124 @@
+"""How well scores rank one split's rows: the AUC, and a sample for its variance."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from cutline.counts.batch import NEGATIVE, POSITIVE, Batch, Rows, concatenate, mix
+from cutline.counts.cells import Run
+from cutline.metrics import Floats
+
+SAMPLE_ROWS = 20_000  # of each class
+# Up to this many distinct scores among the positives, the AUC is exact. Past it, a positive and a
+# negative between the same two of them count as tied.
+LANDMARKS = 200_000
+_LARGEST = np.finfo(np.float64).max
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """`sample` holds the labelled rows with the lowest keys, in key order, ranked as for the AUC."""
+
+    auc: dict[str, float | None]
+    missing: dict[str, int]
+    sample: Batch
+
+
+def rank(rows: Rows, names: Sequence[str], missing_alerts: frozenset[str]) -> Ranking:
+    """A missing score ranks first if it alerts, and else last."""
+    fills = {name: np.inf if name in missing_alerts else -np.inf for name in names}
+    landmarks, sample = rows.reduce(partial(_survey, fills), _merge_surveys)
+    counted = rows.reduce(
+        partial(_count, fills, landmarks),
+        lambda parts: {
+            name: (sum(p[name][0] for p in parts), sum(p[name][1] for p in parts)) for name in names
+        },
+    )
+    ranked = {name: _ranked(sample.scores[name], fill) for name, fill in fills.items()}
+    return Ranking(
+        {name: _auc(weights) for name, (weights, _) in counted.items()},
+        {name: missing for name, (_, missing) in counted.items()},
+        replace(sample, scores=ranked),
+    )
+
+
+def _ranked(scores: Floats, fill: float) -> Floats:
+    """Scores with the infinities free for those that are missing."""
+    return np.nan_to_num(scores, nan=fill, posinf=_LARGEST, neginf=-_LARGEST)
+
+
+_Survey = tuple[dict[str, Floats], Batch]
+
+
+def _survey(fills: dict[str, float], batch: Batch) -> _Survey:
+    positives = np.flatnonzero(batch.label == POSITIVE)
+    landmarks = {
+        name: _thin(_ranked(batch.scores[name].take(positives), fill) + 0.0)
+        for name, fill in fills.items()
+    }
+    return landmarks, _lowest_keys(replace(batch, scores={n: batch.scores[n] for n in fills}))
+
+
+def _merge_surveys(parts: list[_Survey]) -> _Survey:
+    landmarks = {name: _thin(np.concatenate([p[0][name] for p in parts])) for name in parts[0][0]}
+    return landmarks, _lowest_keys(concatenate([sample for _, sample in parts]))
+
+
+def _thin(scores: Floats) -> Floats:
+    """Distinct scores; if too many, those with the lowest hashes, which any batching agrees on."""
+    scores = np.unique(scores)
+    if len(scores) <= LANDMARKS:
+        return scores
+    hashes = mix(scores)
+    return scores[hashes < np.partition(hashes, LANDMARKS)[LANDMARKS]]
+
+
+def _lowest_keys(batch: Batch) -> Batch:
+    assert batch.key is not None
+    chosen = []
+    for label in (NEGATIVE, POSITIVE):
+        rows = np.flatnonzero(batch.label == label)
+        if len(rows) > SAMPLE_ROWS:
+            keys = batch.key.take(rows)
+            rows = rows[keys < np.partition(keys, SAMPLE_ROWS)[SAMPLE_ROWS]]
+        chosen.append(rows[np.argsort(batch.key.take(rows))])
+    return batch.take(np.concatenate(chosen))
+
+
+def _count(
+    fills: dict[str, float], landmarks: dict[str, Floats], batch: Batch
+) -> dict[str, tuple[Floats, int]]:
+    """[class, step] weights, where steps alternate between landmarks and the gaps around them."""
+    classes = [np.flatnonzero(batch.label == label) for label in (NEGATIVE, POSITIVE)]
+    weights = [[] if batch.weight is None else [batch.weight.take(rows)] for rows in classes]
+    found = {}
+    for name, fill in fills.items():
+        scores = batch.scores[name]
+        missing = int(np.count_nonzero(np.isnan(scores)))
+        if missing or np.isinf(scores).any():
+            scores = _ranked(scores, fill)
+        runs = [
+            Run(0, scores.take(rows), w).sort() for rows, w in zip(classes, weights, strict=True)
+        ]
+        found[name] = np.array([_steps(run, landmarks[name]) for run in runs]), missing
+    return found
+
+
+def _steps(run: Run, landmarks: Floats) -> Floats:
+    edges = np.zeros(2 * len(landmarks) + 2, np.int64)
+    edges[-1] = len(run.scores)
+    if len(run.scores):
+        edges[1:-1:2] = edges[2:-1:2] = below = np.searchsorted(run.scores, landmarks)
+        tied = np.flatnonzero(run.scores.take(below, mode="clip") == landmarks)
+        edges[2 * tied + 2] = np.searchsorted(run.scores, landmarks[tied], "right")
+    running = np.append(0.0, np.cumsum(run.values[0]))[edges] if run.values else edges
+    return np.diff(running).astype(np.float64)
+
+
+def _auc(weights: Floats) -> float | None:
+    negatives, positives = weights
+    pairs = negatives.sum() * positives.sum()
+    beaten = np.cumsum(negatives) - negatives / 2
+    return min(float((positives * beaten).sum() / pairs), 1.0) if pairs else None

@@ -1,0 +1,26 @@
+"""The chosen rule on the test rows."""
+
+from typing import Literal
+
+from cutline.results.evaluation import Evaluation, Verdict
+from cutline.results.selection import Selection, Study
+
+Status = Literal["final", "resplit", "development"]
+
+
+class TestResult(Study, frozen=True, kw_only=True):
+    """Baselines, gains and capacity are on the test rows.
+
+    Attributes
+    ----------
+    status
+        "final" if these rows were never used before; "resplit" if some took part in an earlier
+        selection; "development" if they had been opened for another decision.
+    """
+
+    __test__ = False  # not one of pytest's
+
+    status: Status
+    test: Evaluation
+    requirements: dict[str, Verdict]
+    selection: Selection

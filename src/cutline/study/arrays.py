@@ -1,0 +1,174 @@
+"""The best threshold for one score, without a plan."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+
+from cutline.counts.accounting import Setting
+from cutline.counts.batch import VALIDATION, MemoryRows, mix
+from cutline.counts.groups import Clustering, Evidence
+from cutline.counts.index import Index
+from cutline.counts.tally import Cut, Grouping, tally
+from cutline.data.arrays import SCORE, ArrayRows, array_rows, one_of
+from cutline.data.scan import row_costs
+from cutline.errors import NoFeasibleRuleError
+from cutline.plan.checks import listed_thresholds
+from cutline.plan.goal import Goal, parse_goal
+from cutline.plan.sections import Direction, MissingScore, Ties
+from cutline.results.evaluation import Interval, Number
+from cutline.search.fit import fit_thresholds, goal_problem
+from cutline.study.evaluate import describe
+
+
+@dataclass(frozen=True)
+class BestThreshold:
+    """A threshold with its counts and metrics on the rows that it was fitted to.
+
+    A row alerts when `score >= threshold`, or `<=` for direction "lower". A threshold of None
+    alerts on nothing, and a metric of None is undefined.
+    """
+
+    threshold: float | None
+    direction: Direction
+    positive: str
+    rows: int
+    tp: Number
+    fp: Number
+    tn: Number
+    fn: Number
+    unlabelled: int
+    missing_scores: int
+    metrics: dict[str, Number | None]
+    _intervals: Callable[[], dict[str, Interval | None]] = field(repr=False, compare=False)
+
+    @cached_property
+    def intervals(self) -> dict[str, Interval | None]:
+        """95% intervals for independent rows, made on first use. They are in-sample too."""
+        return self._intervals()
+
+
+def best_threshold(
+    labels: Any,
+    scores: Any,
+    *,
+    maximize: str | None = None,
+    minimize: str | None = None,
+    require: str | Sequence[str] = (),
+    weights: Any = None,
+    costs: Mapping[str, Any] | None = None,
+    positive: Any = None,
+    negative: Any = None,
+    direction: Direction = "higher",
+    ties: Ties = "strictest",
+    thresholds: Sequence[float] | None = None,
+    missing_score: MissingScore = "no_alert",
+) -> BestThreshold:
+    """Find the exact best threshold among all distinct finite scores and alerting on nothing.
+
+    The figures are in-sample. Use a plan and `select` for figures that hold on new rows.
+
+    Parameters
+    ----------
+    labels, scores
+        A value for each row: a list, or a NumPy, pandas, Polars or Arrow array. They are matched
+        by position. A row with a missing label can alert, but is neither right nor wrong.
+    maximize, minimize
+        The metric to optimize; give one of them.
+    require
+        Requirements such as "precision >= 0.8".
+    weights
+        Each row's weight, which applies to every count.
+    costs
+        The cost of "tp", "fp", "fn" and "tn": each a number, or a value for each row.
+    positive, negative
+        The label values of each class. `positive` is needed unless the labels are 0/1, true/false
+        or yes/no, and `negative` if there are more than two values.
+    direction
+        Whether "higher" or "lower" scores alert.
+    ties
+        Which of equally good thresholds to take: "strictest" or "loosest".
+    thresholds
+        The only thresholds to consider.
+    missing_score
+        Whether a missing score gives "no_alert" or an "alert".
+
+    Raises
+    ------
+    NoFeasibleRuleError
+        If no threshold meets the requirements.
+
+    Examples
+    --------
+    >>> best = best_threshold([0, 0, 1, 0, 1], [0.1, 0.3, 0.4, 0.6, 0.9], maximize="f1")
+    >>> best.threshold, best.tp, best.metrics["f1"]
+    (0.4, 2, 0.8)
+    """
+    goal = parse_goal(
+        maximize=maximize, minimize=minimize, require=require, costs=costs is not None
+    )
+    one_of("ties", ties, ("strictest", "loosest"))
+    missing_alerts = one_of("missing_score", missing_score, ("no_alert", "alert")) == "alert"
+    data = array_rows(
+        labels,
+        scores,
+        weights=weights,
+        costs=costs,
+        positive=positive,
+        negative=negative,
+        direction=direction,
+    )
+    sign = 1 if direction == "higher" else -1
+    listed = None
+    if thresholds is not None:
+        listed = sign * np.array(listed_thresholds(tuple(map(float, thresholds))))
+    setting = Setting(data.size, data.weighted, data.costs, frozenset([SCORE] * missing_alerts))
+    index = Index(data.rows, [SCORE], setting)
+    problem = goal_problem(index, goal, goal.requirements, ties)
+    fit = fit_thresholds(index, {SCORE: listed}, problem)[SCORE]
+    if fit.cell is None:
+        raise NoFeasibleRuleError(
+            f"There is no answer: {fit.rejected}.", {SCORE: str(fit.rejected)}
+        )
+    side = fit.curve.validation
+    found = describe(side.at(fit.cell), side.totals, goal.reported(costs=costs is not None))
+    cut = Cut(SCORE, fit.threshold, missing_alerts)
+    return BestThreshold(
+        threshold=None if fit.threshold is None else sign * fit.threshold + 0.0,
+        direction=direction,
+        positive=data.positive,
+        rows=found.rows,
+        tp=found.tp,
+        fp=found.fp,
+        tn=found.tn,
+        fn=found.fn,
+        unlabelled=found.unlabelled,
+        missing_scores=index.missing_rows(SCORE, VALIDATION),
+        metrics=found.metrics,
+        _intervals=partial(_intervals, data, cut, goal),
+    )
+
+
+def _intervals(data: ArrayRows, cut: Cut, goal: Goal) -> dict[str, Interval | None]:
+    from cutline.inference.intervals import intervals
+
+    batches, start = [], 0
+    for batch in data.rows.batches:
+        keyed = replace(batch, key=mix(np.arange(start, start := start + len(batch))))
+        if data.costs and not data.costs.vary:
+            cells = {cell: getattr(data.costs, cell) for cell in ("tp", "fp", "fn", "tn")}
+            cost, change = row_costs(batch.label, cells, batch.weight, {})
+            keyed = replace(keyed, cost=cost, alert_cost=change)
+        batches.append(keyed)
+    rows = tally(MemoryRows(batches), [cut], {"row": Grouping(attrgetter("key"), True)})["row"]
+    evidence = Evidence(
+        rows.totals.sum(axis=0),
+        rows.alerts.sum(axis=0),
+        (Clustering("row", "rows", rows),),
+        data.weighted,
+        data.costs,
+    )
+    return intervals(evidence, 0, goal.reported(costs=data.costs is not None))[0]
