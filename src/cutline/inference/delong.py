@@ -137,7 +137,9 @@ class DeLong:
             # Take out the variance that sampling added, less the standard error of doing so.
             added = max(noise.sum() - math.sqrt(2 * (noise**2).sum()), 0.0)
             variance = float((sums**2).sum() - added) * len(sums) / (len(sums) - 1)
-            spreads.append(_Spread(max(variance, independent), effective_clusters(sums.astype(np.float64))))
+            spreads.append(
+                _Spread(max(variance, independent), effective_clusters(sums.astype(np.float64)))
+            )
         return spreads
 
     def _smaller_class(self, index: Ints | None = None) -> float:

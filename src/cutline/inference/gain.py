@@ -7,7 +7,7 @@ from cutline.counts.groups import Evidence
 from cutline.inference.costs import cost_interval
 from cutline.inference.draws import drawn_interval
 from cutline.inference.intervals import statistic, widest
-from cutline.inference.table import Table, describe, tables, too_few_to_pair, vary_by_row
+from cutline.inference.table import Table, describe, tables, too_few_to_pair
 from cutline.metrics import COSTS, Floats
 from cutline.plan.goal import Goal
 from cutline.results.evaluation import Gain, Interval, Number
@@ -32,7 +32,7 @@ def gain(evidence: Evidence, rule: int, other: int, both: int, goal: Goal) -> Ga
     interval: Interval | None
     if np.isnan(estimate):
         interval, method = None, f"none: {metric.name} is undefined when {metric.undefined_when}"
-    elif metric.name in COSTS and vary_by_row(evidence.costs):
+    elif metric.name in COSTS and evidence.costs and evidence.costs.vary:
         interval, method = cost_interval(evidence, metric, rule, saved_from=other)
     else:
         interval, method = widest(_interval(table, goal) for table in views)

@@ -16,7 +16,6 @@ from cutline.inference.table import (
     describe,
     one_decision,
     tables,
-    vary_by_row,
 )
 from cutline.metrics import COSTS, STANDARD, Bools, Floats, Metric
 from cutline.plan.goal import Requirement
@@ -37,7 +36,7 @@ def intervals(
     for name, metric in metrics.items():
         if np.isnan(metric(counts)) or counts.size <= 0:
             continue
-        if metric.name in COSTS and vary_by_row(evidence.costs):
+        if metric.name in COSTS and evidence.costs and evidence.costs.vary:
             found[name], methods[name] = cost_interval(evidence, metric, decision)
         else:
             found[name], methods[name] = widest(_interval(table, metric) for table in views)

@@ -1,6 +1,7 @@
 """Exact bounds and tests for a proportion, and their extension to weights and clusters."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import betainc, betaincinv
@@ -14,14 +15,20 @@ from cutline.results.evaluation import Interval
 class Amount:
     """A sum of observations, its variance, and the size of one more observation."""
 
-    total: float
-    variance: float
-    step: float = 1.0
+    total: Any  # numbers, or arrays that broadcast together
+    variance: Any
+    step: Any = 1.0
 
-    def gamma(self, more: int = 0) -> tuple[float, float]:
+    @property
+    def scale(self) -> Any:
+        """The size of a typical independent observation."""
+        return self.gamma()[1]
+
+    def gamma(self, more: int = 0) -> tuple[Any, Any]:
         """The shape and scale that match it, with `more` observations added."""
         total = self.total + more * self.step
-        scale = (self.variance + more * self.step**2) / total
+        variance = self.variance + more * self.step**2
+        scale = np.where(total > 0, variance / np.where(total > 0, total, 1.0), self.step)[()]
         return total / scale, scale
 
 
@@ -46,17 +53,16 @@ class Share:
             return 0.0
         (a, hit), (b, miss) = self.hits.gamma(), self.misses.gamma(1)
         quantile = float(betaincinv(a, b, tail))
-        return quantile * hit / (quantile * hit + (1 - quantile) * miss)
+        return float(quantile * hit / (quantile * hit + (1 - quantile) * miss))
 
     def interval(self) -> Interval:
         return self.lower(), 1 - self.complement.lower()
 
-    def p_value(self, floor: float) -> float:
+    def p_value(self, floor: float) -> Floats:
         """The chance of so high a share if the true one were only `floor`."""
-        if self.hits.total <= 0:
-            return 1.0
         (a, hit), (b, miss) = self.hits.gamma(), self.misses.gamma(1)
-        return float(betainc(a, b, floor * miss / (floor * miss + (1 - floor) * hit)))
+        tail = betainc(a, b, floor * miss / (floor * miss + (1 - floor) * hit))
+        return np.where(self.hits.total > 0, tail, 1.0)
 
 
 def proportion_cells(metric: Metric) -> tuple[Bools, Bools]:

@@ -48,17 +48,11 @@ def cell_counts(cells: Floats, alerting: Bools, costs: Costs | None = None) -> C
     on, off = np.asarray(on), np.asarray(off)
     tp, fp, fn, tn = on[..., POSITIVE], on[..., NEGATIVE], off[..., POSITIVE], off[..., NEGATIVE]
     cost: Floats | float = 0.0
-    if costs is not None and not vary_by_row(costs):
+    if costs is not None and not costs.vary:
         outcomes = ((tp, costs.tp), (fp, costs.fp), (fn, costs.fn), (tn, costs.tn))
         cost = sum(count * float(price) for count, price in outcomes)
     unlabelled = on[..., UNLABELLED]
     return Counts(tp, fp, fn, tn, unlabelled, unlabelled + off[..., UNLABELLED], cost)
-
-
-def vary_by_row(costs: Costs | None) -> bool:
-    return costs is not None and any(
-        isinstance(cell, str) for cell in (costs.tp, costs.fp, costs.fn, costs.tn)
-    )
 
 
 def clusterings(evidence: Evidence) -> list[Clustering]:

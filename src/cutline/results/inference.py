@@ -24,3 +24,52 @@ class Comparison(Result, frozen=True, kw_only=True):
 
     distinguishable: dict[str, bool | None]
     optimism: float | None
+
+
+class Outlook(Result, frozen=True, kw_only=True):
+    """What the test is likely to say about one requirement, if its rows are like validation's.
+
+    Attributes
+    ----------
+    chance
+        That its verdict will be "met".
+    width
+        The expected width of its 95% interval.
+    """
+
+    chance: float | None
+    width: float | None
+
+
+class Certificate(Result, frozen=True, kw_only=True):
+    """At most 1 - `confidence` of studies certify a rule that misses on rows like validation's.
+
+    Attributes
+    ----------
+    basis
+        What was taken to be independent.
+    approximate
+        Whether the tests rest on an estimated effective sample size, for clusters or weights.
+    """
+
+    confidence: float
+    requirements: list[str]
+    basis: str
+    approximate: bool
+
+
+class CertifiedOption(Result, frozen=True, kw_only=True):
+    """What the chosen rule would be under `goal.confidence`.
+
+    Attributes
+    ----------
+    value
+        The goal's metric on validation, at the certified threshold.
+    refused
+        Why nothing would be certified. `threshold` and `value` are then None.
+    """
+
+    confidence: float
+    threshold: float | None = None
+    value: float | None = None
+    refused: str | None = None

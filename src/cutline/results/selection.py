@@ -7,8 +7,8 @@ from cutline.plan.sections import Direction
 from cutline.results.analysis import Analysis
 from cutline.results.capacity import Forecast, Load
 from cutline.results.evaluation import Evaluation, Gain, Result
-from cutline.results.inference import AucTest
 from cutline.results.findings import Finding
+from cutline.results.inference import AucTest, Certificate, CertifiedOption, Outlook
 from cutline.results.seal import Seal
 from cutline.results.splits import Accounts
 
@@ -129,6 +129,11 @@ class Selection(Study, frozen=True, kw_only=True):
         Whether validation had a part in setting the threshold.
     optimism
         How much the winner's validation figure is likely flattered by being the best of several.
+    outlook, goal_width
+        What the test is likely to say about each requirement, and the expected width of its
+        interval for the goal's metric. They use validation and the number of test rows alone.
+    certificate, if_certified
+        What `goal.confidence` promises; or, without it, what it would do to this rule.
     findings
         Faults in the data that were seen on the way. `check` looks for more.
     """
@@ -142,6 +147,10 @@ class Selection(Study, frozen=True, kw_only=True):
     in_sample: bool
     candidates: dict[str, Candidate]
     optimism: float | None = None
+    outlook: dict[str, Outlook] = {}
+    goal_width: float | None = None
+    certificate: Certificate | None = None
+    if_certified: CertifiedOption | None = None
     findings: list[Finding] = []
     forecast: Forecast | None = None
     test_status: Literal["sealed", "spent", "absent"] = "sealed"

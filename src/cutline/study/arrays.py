@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from operator import attrgetter
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -15,12 +15,14 @@ from cutline.counts.index import Index
 from cutline.counts.tally import Cut, Grouping, tally
 from cutline.data.arrays import SCORE, ArrayRows, array_rows, one_of
 from cutline.data.scan import row_costs
-from cutline.errors import NoFeasibleRuleError
+from cutline.errors import InputError, NoFeasibleRuleError
+from cutline.metrics import Floats
 from cutline.plan.checks import listed_thresholds
 from cutline.plan.goal import Goal, parse_goal
 from cutline.plan.sections import Direction, MissingScore, Ties
 from cutline.results.evaluation import Interval, Number
-from cutline.search.fit import fit_thresholds, goal_problem
+from cutline.search.fit import Fit, fit_thresholds, goal_problem
+from cutline.search.problem import Problem
 from cutline.study.evaluate import describe
 
 
@@ -58,6 +60,8 @@ def best_threshold(
     maximize: str | None = None,
     minimize: str | None = None,
     require: str | Sequence[str] = (),
+    confidence: float | None = None,
+    method: Literal["best", "bagged"] = "best",
     weights: Any = None,
     costs: Mapping[str, Any] | None = None,
     positive: Any = None,
@@ -80,6 +84,11 @@ def best_threshold(
         The metric to optimize; give one of them.
     require
         Requirements such as "precision >= 0.8".
+    confidence
+        Certify the requirements for new rows like these, with this confidence, such as 0.95.
+        The rows must be independent, and must not have been used to make the score.
+    method
+        "bagged" averages the best threshold over resamples, which usually does better on new rows.
     weights
         Each row's weight, which applies to every count.
     costs
@@ -99,7 +108,7 @@ def best_threshold(
     Raises
     ------
     NoFeasibleRuleError
-        If no threshold meets the requirements.
+        If no threshold meets the requirements, or none can be certified.
 
     Examples
     --------
@@ -108,8 +117,15 @@ def best_threshold(
     (0.4, 2, 0.8)
     """
     goal = parse_goal(
-        maximize=maximize, minimize=minimize, require=require, costs=costs is not None
+        maximize=maximize,
+        minimize=minimize,
+        require=require,
+        confidence=confidence,
+        costs=costs is not None,
     )
+    bagged = one_of("method", method, ("best", "bagged")) == "bagged"
+    if bagged and (thresholds is not None or confidence is not None):
+        raise InputError('method="bagged" cannot go with thresholds or confidence. Remove one.')
     one_of("ties", ties, ("strictest", "loosest"))
     missing_alerts = one_of("missing_score", missing_score, ("no_alert", "alert")) == "alert"
     data = array_rows(
@@ -128,7 +144,14 @@ def best_threshold(
     setting = Setting(data.size, data.weighted, data.costs, frozenset([SCORE] * missing_alerts))
     index = Index(data.rows, [SCORE], setting)
     problem = goal_problem(index, goal, goal.requirements, ties)
-    fit = fit_thresholds(index, {SCORE: listed}, problem)[SCORE]
+    if confidence is None:
+        fit = fit_thresholds(index, {SCORE: listed}, problem)[SCORE]
+    else:
+        fit = _certified(data, index, listed, problem, goal, missing_alerts)
+    if bagged:
+        from cutline.study.bagging import bag
+
+        fit = bag(index, {SCORE: fit}, problem)[SCORE]
     if fit.cell is None:
         raise NoFeasibleRuleError(
             f"There is no answer: {fit.rejected}.", {SCORE: str(fit.rejected)}
@@ -148,13 +171,51 @@ def best_threshold(
         unlabelled=found.unlabelled,
         missing_scores=index.missing_rows(SCORE, VALIDATION),
         metrics=found.metrics,
-        _intervals=partial(_intervals, data, cut, goal),
+        _intervals=partial(_intervals, data, cut, goal, side.totals, side.sums[:, fit.cell]),
     )
 
 
-def _intervals(data: ArrayRows, cut: Cut, goal: Goal) -> dict[str, Interval | None]:
+# Inference is imported on first use: SciPy takes far longer to load than a search takes to run.
+
+
+def _certified(
+    data: ArrayRows,
+    index: Index,
+    listed: Floats | None,
+    problem: Problem,
+    goal: Goal,
+    missing_alerts: bool,
+) -> Fit:
+    from cutline.study.certify import Certifier
+    from cutline.study.shortfall import advice
+
+    def gather(thresholds: Sequence[tuple[str, float | None]]) -> Evidence:
+        return _evidence(data, [Cut(score, at, missing_alerts) for score, at in thresholds])
+
+    assert goal.confidence is not None
+    curves = {SCORE: None if listed is None else index.at({SCORE: listed})[SCORE]}
+    weighted = gather if data.weighted else None
+    certifier = Certifier(index, curves, problem, goal.requirements, goal.confidence, weighted)
+    fit = certifier.fits([SCORE])[SCORE]
+    if fit.cell is None:
+        message = f"There is no answer: {fit.rejected}. {advice(certifier)}".strip()
+        raise NoFeasibleRuleError(message, {SCORE: str(fit.rejected)})
+    return fit
+
+
+def _intervals(
+    data: ArrayRows, cut: Cut, goal: Goal, totals: Floats, alerts: Floats
+) -> dict[str, Interval | None]:
     from cutline.inference.intervals import intervals
 
+    evidence = Evidence(totals, alerts[None], (), costs=data.costs)
+    if data.weighted or (data.costs and data.costs.vary):
+        evidence = _evidence(data, [cut])
+    return intervals(evidence, 0, goal.reported(costs=data.costs is not None))[0]
+
+
+def _evidence(data: ArrayRows, cuts: Sequence[Cut]) -> Evidence:
+    """Sums by row, which show how unequal the weights and costs are."""
     batches, start = [], 0
     for batch in data.rows.batches:
         keyed = replace(batch, key=mix(np.arange(start, start := start + len(batch))))
@@ -163,12 +224,11 @@ def _intervals(data: ArrayRows, cut: Cut, goal: Goal) -> dict[str, Interval | No
             cost, change = row_costs(batch.label, cells, batch.weight, {})
             keyed = replace(keyed, cost=cost, alert_cost=change)
         batches.append(keyed)
-    rows = tally(MemoryRows(batches), [cut], {"row": Grouping(attrgetter("key"), True)})["row"]
-    evidence = Evidence(
+    rows = tally(MemoryRows(batches), cuts, {"row": Grouping(attrgetter("key"), True)})["row"]
+    return Evidence(
         rows.totals.sum(axis=0),
         rows.alerts.sum(axis=0),
         (Clustering("row", "rows", rows),),
         data.weighted,
         data.costs,
     )
-    return intervals(evidence, 0, goal.reported(costs=data.costs is not None))[0]

@@ -26,7 +26,10 @@ def final_limitations(dataset: Dataset, result: TestResult) -> list[str]:
 def _of_validation(dataset: Dataset, selection: Selection) -> Iterator[str]:
     plan = dataset.plan
     if selection.train is None:
-        yield "With no training split, the threshold was fitted on validation: its figures are in-sample."
+        yield (
+            "With no training split, the threshold was fitted on validation: its figures are "
+            "in-sample."
+        )
     elif selection.adjusted_on_validation:
         yield "The requirements on validation moved the threshold, so its figures are in-sample."
     if plan.goal.requirements and plan.goal.confidence is None:
@@ -72,7 +75,8 @@ def _of_study(dataset: Dataset, selection: Selection) -> Iterator[str]:
         costs = " [costs] is not part of it." if plan.costs else " Use [costs] if they differ."
         yield f"The goal, {selection.metric}, weighs a false alert and a miss alike.{costs}"
     if plan.data.time and kind in ("random", "entity"):
-        yield f"The rows have times but the split is {'by entity' if kind == 'entity' else kind}, so it hides any drift over time."
+        how = "by entity" if kind == "entity" else kind
+        yield f"The rows have times but the split is {how}, so it hides any drift over time."
     if kind in ("random", "entity", "order"):
         seed = f" with one seed ({plan.split.seed})" * (kind != "order")
         yield f"This is one split{seed}; another would give somewhat different figures."
@@ -81,7 +85,8 @@ def _of_study(dataset: Dataset, selection: Selection) -> Iterator[str]:
     if not (plan.data.time or plan.data.entity):
         yield "No time or entity is declared, so nothing is shown about drift or repeated users."
     if plan.capacity and plan.capacity.mode == "top":
-        yield f"Capacity mode top holds only if rows can wait for the end of the {plan.capacity.per}."
+        per = plan.capacity.per
+        yield f"Capacity mode top holds only if rows can wait for the end of the {per}."
     if (count := len(plan.rules)) > 1:
         yield f"Only these {count:,} rules were tried; a better one may exist."
     yield from dataset.notes

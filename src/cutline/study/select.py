@@ -23,6 +23,8 @@ from cutline.study.evaluate import amount, describe
 from cutline.study.findings import selection_findings
 from cutline.study.fitting import Fitted, fit_plan
 from cutline.study.limitations import selection_limitations
+from cutline.study.outlook import certificate, certified_option, goal_width, outlook
+from cutline.study.shortfall import advice
 from cutline.study.trials import count_trials
 from cutline.version import VERSION
 
@@ -36,6 +38,8 @@ def choose(dataset: Dataset, *, volume: float | None = None) -> Selection:
     fits = {name: fitted.fits[rule_key(name)] for name in plan.rules}
     values = {name: _validation_value(plan, f) for name, f in fits.items() if f.cell is not None}
     leaders = _leaders(plan, fits, values)
+    if not leaders:
+        raise _no_rule(plan, fitted, fits)
     winner = leaders[0]
     baselines = baseline_rules(source, fitted.index, fitted.problem, fitted.fits)
     thresholds = {rule_key(name): fits[name].threshold for name in values}
@@ -70,6 +74,10 @@ def choose(dataset: Dataset, *, volume: float | None = None) -> Selection:
         in_sample=best.adjusted_on_validation or best.train is None,
         candidates=candidates,
         optimism=comparison.optimism,
+        outlook=outlook(dataset, contest),
+        goal_width=goal_width(dataset, contest),
+        certificate=certificate(plan.goal, contest.evidence),
+        if_certified=certified_option(dataset, fitted, contest.champion),
         baselines=contest.baseline_evaluations(),
         baseline_rules=with_unmet(baselines, contest, plan.requirements),
         gain=contest.gains(),
@@ -108,17 +116,21 @@ def _leaders(plan: Plan, fits: Mapping[str, Fit], values: Mapping[str, float]) -
     goal = plan.goal
     signed = {name: goal.sign * value for name, value in values.items() if not math.isnan(value)}
     if not signed:
-        reasons = {name: fit.rejected or _undefined(plan) for name, fit in fits.items()}
-        lines = [f"  {name}: {reason}" for name, reason in list(reasons.items())[:20]]
-        lines += [f"  and {len(reasons) - 20:,} more"] * (len(reasons) > 20)
-        advice = "Relax a requirement, or add a better rule."
-        headline = (
-            "No rule meets the requirements, so there is no decision and the test stays sealed."
-        )
-        raise NoFeasibleRuleError("\n".join([headline, *lines, advice]), reasons)
+        return []
     best = max(signed, key=signed.__getitem__)
     floor = signed[best] - fits[best].curve.validation.noise(goal.metric, signed[best])
     return [name for name, value in signed.items() if value >= floor]
+
+
+def _no_rule(plan: Plan, fitted: Fitted, fits: Mapping[str, Fit]) -> NoFeasibleRuleError:
+    reasons = {name: fit.rejected or _undefined(plan) for name, fit in fits.items()}
+    lines = [f"  {name}: {reason}" for name, reason in list(reasons.items())[:20]]
+    lines += [f"  and {len(reasons) - 20:,} more"] * (len(reasons) > 20)
+    fault, remedy = "meets the requirements", "Relax a requirement, or add a better rule."
+    if plan.goal.confidence is not None:
+        fault, remedy = "can be certified", advice(fitted.certifier) or remedy
+    headline = f"No rule {fault}, so there is no decision and the test stays sealed."
+    return NoFeasibleRuleError("\n".join([headline, *lines, remedy]), reasons)
 
 
 def _undefined(plan: Plan) -> str:
