@@ -1,7 +1,7 @@
 """Labels and scores given as lists, or as NumPy, pandas, Polars or Arrow arrays."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,17 @@ class ArrayRows:
     positive: str
     weighted: bool
     costs: Costs | None
+
+    def priced(self) -> MemoryRows:
+        """The rows with their costs, even fixed ones, which the search does not need by row."""
+        if self.costs is None or self.costs.vary:
+            return self.rows
+        cells = {cell: getattr(self.costs, cell) for cell in _CELLS}
+        batches = []
+        for batch in self.rows.batches:
+            cost, change = row_costs(batch.label, cells, batch.weight, {})
+            batches.append(replace(batch, cost=cost, alert_cost=change))
+        return MemoryRows(batches)
 
 
 def array_rows(

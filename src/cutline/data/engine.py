@@ -7,6 +7,7 @@ import nanoarrow
 import numpy as np
 from numpy.typing import NDArray
 
+from cutline import progress
 from cutline.data.connection import Database, explained, reason
 from cutline.errors import InputError
 from cutline.parallel import Merge, in_threads, merged
@@ -94,6 +95,7 @@ class LocalEngine:
             schema = stream.get_schema()
             for batch in stream:
                 empty = False
+                progress.advance(len(batch))
                 yield {child.schema.name: _to_numpy(child) for child in batch.children}
         except RuntimeError as error:
             raise InputError(f"{self._subject}: {reason(error)}") from None

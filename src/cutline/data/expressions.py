@@ -13,6 +13,8 @@ from cutline.data.connection import Database, explained, literal, quote
 from cutline.errors import InputError, listing, nearest
 
 MAX_LENGTH = 100_000
+MAX_DEPTH = 200  # of operators and calls inside each other; a sum of n terms has n
+_WRITABLE_DEPTH = 60
 Node = dict[str, Any]
 
 _REFUSED = {
@@ -61,11 +63,16 @@ def parse(key: str, text: str, columns: Iterable[str]) -> Expression:
     if len(text) > MAX_LENGTH:
         raise InputError(f"{key} has {len(text):,} characters; the limit is {MAX_LENGTH:,}.")
     try:
-        root = _tree(text)
+        root = tree(text)
+        if _depth(root) > MAX_DEPTH:
+            raise RecursionError
         read = frozenset(_reads(root, known, frozenset()))
-        return Expression(key, text, f"({_as_sql(root)})", read)
+        return Expression(key, text, f"({as_sql(root)})", read)
     except RecursionError:
-        raise InputError(f"{subject} is nested too deeply. Compute it as a column.") from None
+        raise InputError(
+            f"{subject} nests over {MAX_DEPTH} operations. Group a long sum in brackets, as in "
+            "(a + b) + (c + d), or compute it as a column."
+        ) from None
     except InputError as error:
         spaced = [c for c in known.values() if not c.isidentifier() and c.lower() in text.lower()]
         hint = f" In an expression, write {quote(spaced[0])} in double quotes." if spaced else ""
@@ -94,7 +101,7 @@ def type_of(expression: Expression, types: Mapping[str, str]) -> str:
 
 def comparison(expression: Expression) -> tuple[str, str, float] | None:
     """The score, operator and number of a condition such as `amount >= 5000`."""
-    node = _tree(expression.sql)
+    node = tree(expression.sql)
     if (operator := _COMPARISONS.get(node["type"])) is None:
         return None
     mirrored = operator.translate(str.maketrans("<>", "><"))
@@ -103,7 +110,7 @@ def comparison(expression: Expression) -> tuple[str, str, float] | None:
         (node["right"], node["left"], mirrored),
     ):
         if number.get("literal", {}).get("kind") in ("INTEGER", "NUMERIC"):
-            return _as_sql(score), sign, float(number["literal"]["text"])
+            return as_sql(score), sign, float(number["literal"]["text"])
     return None
 
 
@@ -111,13 +118,13 @@ def substitute(expression: Expression, columns: Mapping[str, str]) -> str:
     """The expression's SQL, with some of its columns replaced by other SQL."""
     if not columns:
         return expression.sql
-    trees = {name.casefold(): _tree(sql) for name, sql in columns.items()}
-    root = _tree(expression.sql)
-    for node in list(_walk(root)):
-        if tree := trees.get(node.get("column_names", [""])[0].casefold()):
+    trees = {name.casefold(): tree(sql) for name, sql in columns.items()}
+    root = tree(expression.sql)
+    for node in list(walk(root)):
+        if other := trees.get(node.get("column_names", [""])[0].casefold()):
             node.clear()
-            node.update(tree)
-    return f"({_as_sql(root)})"
+            node.update(other)
+    return f"({as_sql(root)})"
 
 
 def widened(sql: str, kind: str) -> tuple[str, str]:
@@ -160,7 +167,7 @@ def _empty_select() -> Node:
     return _serialize("SELECT 1")
 
 
-def _tree(text: str) -> Node:
+def tree(text: str) -> Node:
     parsed = _serialize(f"SELECT {text}")
     if parsed["error"]:
         problem = parsed["error_message"].split("\n")[0]
@@ -178,16 +185,36 @@ def _tree(text: str) -> Node:
     return root
 
 
-def _as_sql(root: Node) -> str:
+def as_sql(root: Node) -> str:
     """The expression without comments, and with decimal literals as doubles."""
-    for node in _walk(root):
+    for node in walk(root):
         if node.get("kind") == "NUMERIC" and "e" not in node["text"].lower():
             node["text"] = _double(node["text"])
+    return _written(root)
+
+
+def _written(root: Node) -> str:
+    """DuckDB writes only shallow trees, so deep branches are written apart and pasted in."""
+    branches: dict[str, str] = {}
+
+    def pruned(node: Any, depth: int) -> Any:
+        if isinstance(node, list):
+            return [pruned(each, depth + 1) for each in node]
+        if not isinstance(node, dict):
+            return node
+        if depth > _WRITABLE_DEPTH and node.get("class") in ("FUNCTION", "CASE", "OPERATOR"):
+            name = f"cutline_branch_{len(branches)}_"
+            branches[name] = _written(node)
+            return tree(name)
+        return {key: pruned(each, depth + 1) for key, each in node.items()}
+
     empty = _empty_select()
     statement = empty["statements"][0]
-    select = {**statement, "node": {**statement["node"], "select_list": [root]}}
-    tree = literal(json.dumps({**empty, "statements": [select]}))
-    sql: str = _parser().execute(f"SELECT json_deserialize_sql({tree})").fetchall()[0][0]
+    select = {**statement, "node": {**statement["node"], "select_list": [pruned(root, 0)]}}
+    whole = literal(json.dumps({**empty, "statements": [select]}))
+    sql: str = _parser().execute(f"SELECT json_deserialize_sql({whole})").fetchall()[0][0]
+    for name, branch in branches.items():
+        sql = sql.replace(name, branch)
     return sql.removeprefix("SELECT ")
 
 
@@ -201,13 +228,23 @@ def _children(node: Any) -> list[Any]:
     return [value for value in values if isinstance(value, dict | list)]
 
 
-def _walk(root: Node) -> Iterator[Node]:
+def walk(root: Node) -> Iterator[Node]:
     pending: list[Any] = [root]
     while pending:
         node = pending.pop()
         pending.extend(_children(node))
         if isinstance(node, dict):
             yield node
+
+
+def _depth(root: Node) -> int:
+    deepest, pending = 0, [(root, 0)]
+    while pending:
+        node, depth = pending.pop()
+        depth += isinstance(node, dict) and "class" in node
+        deepest = max(deepest, depth)
+        pending += [(child, depth) for child in _children(node)]
+    return deepest
 
 
 def _reads(root: Node, known: Mapping[str, str], bound: frozenset[str]) -> Iterator[str]:
@@ -219,7 +256,7 @@ def _reads(root: Node, known: Mapping[str, str], bound: frozenset[str]) -> Itera
         if kind in _REFUSED:
             raise InputError(f"holds {_REFUSED[kind]}. An expression may read only its own row.")
         if kind == "LAMBDA" and node.get("syntax_type") == "LAMBDA_KEYWORD":
-            names = {n["column_names"][0] for n in _walk(node["lhs"]) if "column_names" in n}
+            names = {n["column_names"][0] for n in walk(node["lhs"]) if "column_names" in n}
             yield from _reads(node["expr"], known, bound | names)
             continue
         pending.extend(_children(node))

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -125,6 +125,11 @@ def parse_requirement(text: str, key: str = "require") -> Requirement:
             "Write a share as 0.8 or 80%."
         )
     return Requirement(text.strip(), measured, operator[0] == ">", bound, "=" not in operator)
+
+
+def required_metrics(texts: Iterable[str]) -> list[str]:
+    """The metrics in a result's requirements, apart from capacity's."""
+    return [parse_requirement(t).metric.name for t in texts if not t.startswith("alerts per ")]
 
 
 def capacity_requirement(capacity: Capacity | None) -> Requirement | None:

@@ -6,10 +6,7 @@ from functools import cache, partial, reduce
 from typing import Any
 
 from cutline.data.connection import Database, explained, literal
-from cutline.data.expressions import Node, is_number, parse, type_of, widened
-from cutline.data.expressions import _as_sql as as_sql
-from cutline.data.expressions import _tree as tree
-from cutline.data.expressions import _walk as walk
+from cutline.data.expressions import Node, as_sql, is_number, parse, tree, type_of, walk, widened
 from cutline.decision import Decision
 from cutline.deploy.export import numeric, text, times
 from cutline.deploy.export.terms import (

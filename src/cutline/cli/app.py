@@ -1,0 +1,93 @@
+"""The application, the options that commands share, and their output."""
+
+import os
+import shlex
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import msgspec
+import typer
+
+from cutline import progress
+from cutline.version import VERSION
+from cutline.views.format import plain
+
+if TYPE_CHECKING:
+    from cutline.views.page import Page
+
+EVIDENCE_AGAINST = 5  # the exit code for a complete result that shows a failure
+
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+PlanPath = Annotated[Path, typer.Argument(metavar="PLAN", help="The plan, a TOML file.")]
+DataPath = Annotated[Path, typer.Argument(metavar="DATA", help="A file of rows, or a glob.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Ledger = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="The ledger's folder, if not the usual .cutline.")
+]
+Reuse = Annotated[
+    str | None,
+    typer.Option(metavar="REASON", help="Use test rows against the seal. This is recorded."),
+]
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        print(f"cutline {VERSION}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Turn scores into a decision rule that you can defend.
+
+    To see it work, run `cutline demo`. To begin with your own rows, run `cutline init`.
+    """
+
+
+def write(text: str) -> None:
+    """A result, to standard output, as UTF-8 whatever the locale."""
+    sys.stdout.flush()
+    sys.stdout.buffer.write(text.rstrip("\n").encode(errors="backslashreplace") + b"\n")
+    sys.stdout.flush()
+
+
+def show(page: "Page") -> None:
+    write(page.text(colour=sys.stdout.isatty() and not os.environ.get("NO_COLOR")))
+
+
+def show_json(result: object) -> None:
+    write(msgspec.json.format(msgspec.json.encode(result), indent=2).decode())
+
+
+def note(text: str) -> None:
+    print(plain(text, lines=True), file=sys.stderr)
+
+
+def command_line(command: str, plan: Path, ledger: Path | None = None, *more: str) -> str:
+    """A command that the user can paste."""
+    moved = ["--ledger", str(ledger)] if ledger else []
+    return shlex.join(["cutline", command, str(plan), *more, *moved])
+
+
+@contextmanager
+def working(task: str) -> Iterator[None]:
+    """On a terminal, show the time taken and the rows read so far."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    from rich.console import Console
+    from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn
+
+    columns = (SpinnerColumn(), task, TimeElapsedColumn(), "{task.completed:,.0f} rows scanned")
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        rows = bar.add_task(task, total=None)
+        with progress.watched(lambda count: bar.advance(rows, count)):
+            yield

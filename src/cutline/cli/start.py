@@ -1,0 +1,59 @@
+"""The commands for getting started."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from cutline.cli.app import DataPath, Ledger, command_line, note, show, show_json, working
+
+
+def demo(
+    name: Annotated[
+        Literal["heuristic", "capacity", "flights"], typer.Argument(help="Which study to run.")
+    ] = "heuristic",
+    folder: Annotated[Path, typer.Option("--dir", help="Where to put NAME/plan.toml.")] = Path(
+        "cutline-demo"
+    ),
+    ledger: Ledger = None,
+) -> None:
+    """Write a worked study with its data, and run it."""
+    from cutline.demos import run_demo
+    from cutline.views.page import Page
+
+    plan = folder / name / "plan.toml"
+    with working("Running"):
+        pages = run_demo(name, plan, ledger=ledger)
+    last = Page()
+    last.heading("Next")
+    last.say(f"Open {plan.with_name('report.html')}. Or edit the plan, and run it again:")
+    last.verbatim(command_line("select", plan, ledger))
+    show(Page.joined([*pages, last]))
+
+
+def init(
+    data: DataPath,
+    label: Annotated[str, typer.Option(help="The label's column, or a condition.")],
+    positive: Annotated[
+        str | None, typer.Option(help="The label value to alert on, unless it is 1, true or yes.")
+    ] = None,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The plan to write.")] = Path(
+        "plan.toml"
+    ),
+) -> None:
+    """Write a commented plan for a file."""
+    from cutline.study.proposal import propose
+    from cutline.views.plan import write_plan
+
+    with working("Reading"):
+        proposal = propose(data, label=label, positive=positive)
+    write_plan(proposal, output)
+    note(f"Wrote {output}. {proposal.summary}")
+    note(f"Read it, edit it, and then run: {command_line('check', output)}")
+
+
+def schema() -> None:
+    """Print the plan's JSON Schema, with which editors complete a plan."""
+    from cutline.plan.convert import json_schema
+
+    show_json(json_schema())

@@ -1,0 +1,112 @@
+"""A selection, for the terminal."""
+
+from cutline.decision import number_text
+from cutline.results.capacity import Forecast
+from cutline.results.evaluation import Evaluation
+from cutline.results.selection import Candidate, Selection
+from cutline.views import sections
+from cutline.views.assurance import assurance_lines
+from cutline.views.format import (
+    count_text,
+    counted,
+    difference_text,
+    metric_text,
+    percent_text,
+    points,
+)
+from cutline.views.ledger import seal_lines
+from cutline.views.page import Page
+
+_MOST_CANDIDATES = 20
+
+
+def selection_page(selection: Selection) -> Page:
+    page = Page()
+    page.heading(f"Selected: {selection.rule}")
+    sections.rule(page, selection)
+    terms = f", with {' and '.join(selection.require)}" * bool(selection.require)
+    page.say(f"Goal: {selection.goal}{terms}.", selection.why)
+    page.section("Look into this first", (f.message for f in selection.findings if f.serious))
+    _candidates(page, selection)
+    in_sample = ", in-sample" * selection.in_sample
+    page.heading(f"On validation ({counted(selection.validation.rows, 'row')}{in_sample})")
+    sections.figures(page, selection, selection.validation, selection.require)
+    page.heading("Against the baselines, on validation")
+    sections.against_baselines(page, selection, selection.validation)
+    sections.load(page, selection)
+    if selection.forecast:
+        page.heading(f"At {selection.forecast.volume:g} times the volume")
+        page.say(*forecast_lines(selection.forecast, selection))
+    page.section("Will the requirements hold?", assurance_lines(selection))
+    sections.accounts(page, selection.rows)
+    page.section("Limitations", selection.limitations)
+    page.section("Ledger", seal_lines(selection))
+    sections.provenance(page, selection)
+    return page
+
+
+def forecast_lines(forecast: Forecast, selection: Selection) -> list[str]:
+    lines = [f"The same threshold is expected to give {counted(forecast.alerts, 'alert')}."]
+    capacity = selection.decision.capacity
+    if capacity and forecast.alerts_per_period is not None and forecast.overflow is not None:
+        lines.append(
+            f"That is {count_text(round(forecast.alerts_per_period, 1))} per {capacity.per}, and "
+            f"over the cap in about {percent_text(forecast.overflow, 0)} of {capacity.per}s."
+        )
+    if forecast.exceeded:
+        lines.append(f"It no longer fits {' or '.join(forecast.exceeded)}.")
+    elif forecast.fits:
+        lines.append("It still fits.")
+    return lines
+
+
+def _candidates(page: Page, selection: Selection) -> None:
+    name, sign = selection.metric, -1 if selection.goal.startswith("maximize") else 1
+
+    def value(found: Evaluation | None) -> str:
+        return "" if found is None else metric_text(name, found.metrics[name], digits=2)
+
+    def standing(rule: str) -> tuple[bool, bool, float]:
+        found = selection.candidates[rule].validation
+        figure = found.metrics[name] if found else None
+        return rule != selection.rule, figure is None, sign * (figure or 0)
+
+    ranked = sorted(selection.candidates, key=standing)
+    shown = {rule: selection.candidates[rule] for rule in ranked[:_MOST_CANDIDATES]}
+    page.heading(f"Candidates, by {name}")
+    rows = [
+        [rule, _threshold(each), value(each.train), value(each.validation), _outcome(each)]
+        for rule, each in shown.items()
+    ]
+    page.table(["rule", "threshold", "training", "validation", ""], rows, align="<<>><")
+    for rule, each in shown.items():
+        page.say(f"{rule}: {each.rejected}." if each.rejected else "", bullet="- ")
+    optimism = ""
+    if selection.optimism:
+        amount = difference_text(name, selection.optimism).lstrip("+") + points(name)
+        optimism = f"Being the best of several likely flatters the winner by {amount}."
+    near = ""
+    if (span := selection.analysis.near_best) and span[0] != span[1]:
+        near = f"Thresholds from {number_text(span[0])} to {number_text(span[1])} do about as well."
+    more = len(ranked) - len(shown)
+    page.say(
+        f"{more:,} more are in --json." * bool(more), sections.trials(selection), optimism, near
+    )
+
+
+def _threshold(candidate: Candidate) -> str:
+    if candidate.rejected:
+        return ""
+    if candidate.threshold is None:
+        return "nothing"
+    return f"{'>=' if candidate.direction == 'higher' else '<='} {number_text(candidate.threshold)}"
+
+
+def _outcome(candidate: Candidate) -> str:
+    if candidate.rejected:
+        return "rejected"
+    standing = {True: "clearly worse", False: "not distinguishable from it", None: "lost"}
+    notes = [standing[candidate.distinguishable] if candidate.lost else "winner"]
+    notes += ["moved by validation"] * candidate.adjusted_on_validation
+    notes += ["at the grid's edge"] * candidate.on_grid_edge
+    return "; ".join(notes)
