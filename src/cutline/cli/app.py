@@ -1,6 +1,7 @@
 """The application, the options that commands share, and their output."""
 
 import os
+import re
 import shlex
 import sys
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ import msgspec
 import typer
 
 from cutline import progress
+from cutline.errors import InputError
 from cutline.version import VERSION
 from cutline.views.format import plain
 
@@ -32,6 +34,39 @@ Reuse = Annotated[
     str | None,
     typer.Option(metavar="REASON", help="Use test rows against the seal. This is recorded."),
 ]
+Label = Annotated[str, typer.Option(help="The label's column, or a condition.")]
+Positive = Annotated[
+    str | None, typer.Option(help="The label value to alert on, unless it is 1, true or yes.")
+]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Any other key of [data], as in decimal=,"),
+]
+
+
+def data_settings(pairs: list[str] | None, **named: str | None) -> dict[str, object]:
+    """Keys of [data], from `--set` and from options of their own. Commas separate a list."""
+    settings: dict[str, object] = {key: value for key, value in named.items() if value is not None}
+    for key, _, value in (pair.partition("=") for pair in pairs or ()):
+        key = key.strip().removeprefix("data.")
+        settings[key] = value.split(",") if key in ("columns", "negative", "unavailable") else value
+    return settings
+
+
+@contextmanager
+def keys_as_options() -> Iterator[None]:
+    """For commands without a plan: say how to give the key that an error asks for."""
+    try:
+        yield
+    except InputError as error:
+        asked = re.findall(
+            r"data\.(positive|negative|sheet|encoding|delimiter|decimal|date_format|columns)\b",
+            str(error),
+        )
+        if not asked:
+            raise
+        option = "--positive VALUE" if asked[-1] == "positive" else f"--set {asked[-1]}=VALUE"
+        raise InputError(f"{error} On the command line, that is {option}.") from None
 
 
 def _version(wanted: bool) -> None:

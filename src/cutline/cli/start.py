@@ -5,7 +5,20 @@ from typing import Annotated, Literal
 
 import typer
 
-from cutline.cli.app import DataPath, Ledger, command_line, note, show, show_json, working
+from cutline.cli.app import (
+    DataPath,
+    Label,
+    Ledger,
+    Positive,
+    Settings,
+    command_line,
+    data_settings,
+    keys_as_options,
+    note,
+    show,
+    show_json,
+    working,
+)
 
 
 def demo(
@@ -33,22 +46,21 @@ def demo(
 
 def init(
     data: DataPath,
-    label: Annotated[str, typer.Option(help="The label's column, or a condition.")],
-    positive: Annotated[
-        str | None, typer.Option(help="The label value to alert on, unless it is 1, true or yes.")
-    ] = None,
+    label: Label,
+    positive: Positive = None,
+    settings: Settings = None,
     output: Annotated[Path, typer.Option("--output", "-o", help="The plan to write.")] = Path(
         "plan.toml"
     ),
 ) -> None:
     """Write a commented plan for a file."""
     from cutline.study.proposal import propose
-    from cutline.views.plan import write_plan
+    from cutline.views.plan import summary, write_plan
 
-    with working("Reading"):
-        proposal = propose(data, label=label, positive=positive)
+    with working("Reading"), keys_as_options():
+        proposal = propose(data, label=label, settings=data_settings(settings, positive=positive))
     write_plan(proposal, output)
-    note(f"Wrote {output}. {proposal.summary}")
+    note(f"Wrote {output}. {summary(proposal)}")
     note(f"Read it, edit it, and then run: {command_line('check', output)}")
 
 

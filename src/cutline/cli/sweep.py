@@ -5,16 +5,28 @@ from typing import Annotated, Literal
 
 import typer
 
-from cutline.cli.app import AsJson, DataPath, Ledger, Reuse, note, show, show_json, working
+from cutline.cli.app import (
+    AsJson,
+    DataPath,
+    Label,
+    Ledger,
+    Positive,
+    Reuse,
+    Settings,
+    data_settings,
+    keys_as_options,
+    note,
+    show,
+    show_json,
+    working,
+)
 
 
 def sweep(
     data: DataPath,
     score: Annotated[str, typer.Option(help="A column or an SQL expression.")],
-    label: Annotated[str, typer.Option(help="The label's column, or a condition.")],
-    positive: Annotated[
-        str | None, typer.Option(help="The label value to alert on, unless it is 1, true or yes.")
-    ] = None,
+    label: Label,
+    positive: Positive = None,
     direction: Annotated[
         Literal["higher", "lower"], typer.Option(help="Which scores alert.")
     ] = "higher",
@@ -23,10 +35,7 @@ def sweep(
         list[str] | None, typer.Option(help="A requirement on the best; may be repeated.")
     ] = None,
     weight: Annotated[str | None, typer.Option(help="Each row's weight.")] = None,
-    setting: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="Any other [data] key, as decimal=,"),
-    ] = None,
+    settings: Settings = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Also write every threshold as CSV.")
     ] = None,
@@ -39,13 +48,16 @@ def sweep(
     from cutline.study.sweep_file import sweep_plan
     from cutline.views.sweep import sweep_json, sweep_page, write_sweep
 
-    more = {key.removeprefix("data."): v for key, _, v in (s.partition("=") for s in setting or ())}
     plan = Plan(
-        data={"validation": data, "label": label, "positive": positive, "weight": weight} | more,
+        data={
+            "validation": data,
+            "label": label,
+        }
+        | data_settings(settings, positive=positive, weight=weight),
         rules={"score": {"score": score, "direction": direction}},
         goal={"maximize": maximize, "require": require or []},
     )
-    with working("Sweeping"):
+    with working("Sweeping"), keys_as_options():
         swept = sweep_plan(plan, ledger=ledger, reuse=reuse)
     for each in swept.notes:
         note(each)
