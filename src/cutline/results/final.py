@@ -1,11 +1,10 @@
 """The chosen rule on the test rows."""
 
-from typing import Literal
-
 from cutline.results.evaluation import Evaluation, Verdict
+from cutline.results.seal import Status
 from cutline.results.selection import Selection, Study
 
-Status = Literal["final", "resplit", "development"]
+__all__ = ["Status", "TestResult"]
 
 
 class TestResult(Study, frozen=True, kw_only=True):

@@ -1,0 +1,81 @@
+"""The SHA-256 of a plan's data."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
+from pathlib import Path
+from threading import Thread
+
+import numpy as np
+
+from cutline.data.connection import quote
+from cutline.data.engine import ROW, Arrays
+from cutline.data.source import Source
+from cutline.errors import InputError
+from cutline.ledger.cells import Hashes, added, cell_sql, scrambled, text_sql
+from cutline.plan.plan import digest
+
+# Between blocks the thread waits for the interpreter lock, so they are large.
+_BLOCK = 1 << 23
+
+
+class Contents:
+    """Digests of tables. Files are hashed in the background from the moment this is made."""
+
+    def __init__(self, paths: Sequence[Path]) -> None:
+        self._files: dict[Path, Future[str]] = {path: Future() for path in paths}
+        self._frames: dict[Source, str] = {}
+        # A daemon, so that an error elsewhere need not wait for a large file.
+        Thread(target=_hash_files, args=(self._files,), daemon=True).start()
+
+    def of(self, source: Source) -> str:
+        if source.paths:
+            return combined([self._files[path].result() for path in source.paths])
+        if source not in self._frames:
+            self._frames[source] = _frame_digest(source)
+        return self._frames[source]
+
+
+def combined(digests: Sequence[str]) -> str:
+    """One digest as it is; several, by the SHA-256 of their digits one after another."""
+    if len(digests) == 1:
+        return digests[0]
+    return hashlib.sha256("".join(digests).encode()).hexdigest()
+
+
+def _hash_files(files: Mapping[Path, Future[str]]) -> None:
+    for path, future in files.items():
+        try:
+            state = hashlib.sha256()
+            with path.open("rb", buffering=0) as file:
+                while block := file.read(_BLOCK):
+                    state.update(block)
+            future.set_result(state.hexdigest())
+        except OSError as error:
+            future.set_exception(InputError(f"Cannot read {path}: {error.strerror}."))
+
+
+def _frame_digest(source: Source) -> str:
+    """Of every loaded cell, exactly, and of its place."""
+    types = dict(sorted(source.binder.types.items()))
+    cells = [
+        cell_sql(quote(name), kind)
+        if kind in ("DOUBLE", "BIGINT", "BOOLEAN")
+        else text_sql(f"{_exact(quote(name), kind)}::VARCHAR")
+        for name, kind in types.items()
+    ]
+    listed = ", ".join(f"{sql} AS c{n}" for n, sql in enumerate(cells))
+    query = f"SELECT {ROW}::UBIGINT AS place, {listed} FROM {source.binder.table}"
+    sums = source.engine.reduce(query, _placed_sums, added)
+    return digest(dict(zip(types, sums.tolist(), strict=True)))
+
+
+def _exact(column: str, kind: str) -> str:
+    return f"epoch_us({column})" if kind == "DATE" or kind.startswith("TIMESTAMP") else column
+
+
+def _placed_sums(arrays: Arrays) -> Hashes:
+    place, *columns = arrays.values()
+    factors = scrambled(place) | np.uint64(1)
+    cells = (column.view(np.uint64) for column in columns)
+    return np.array([(bits ^ (bits >> 32)) @ factors for bits in cells], np.uint64)
