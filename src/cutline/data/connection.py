@@ -26,7 +26,9 @@ def literal(text: str) -> str:
 class Database:
     """A locked in-memory connection, with a private scratch folder that goes when it does."""
 
-    def __init__(self, paths: Iterable[Path] = (), *, timezone: str = "UTC") -> None:
+    def __init__(
+        self, paths: Iterable[Path] = (), *, timezone: str = "UTC", threads: int | None = None
+    ) -> None:
         self._scratch = tempfile.TemporaryDirectory(prefix="cutline-")
         self.scratch = Path(self._scratch.name)
         self.connection = duckdb.connect(
@@ -35,6 +37,7 @@ class Database:
                 "autoload_known_extensions": False,
                 "memory_limit": MEMORY_LIMIT,
                 "temp_directory": str(self.scratch / "spill"),
+                **({"threads": threads} if threads else {}),
             }
         )
         allowed = ", ".join(literal(str(path)) for path in paths)

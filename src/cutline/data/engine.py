@@ -1,4 +1,4 @@
-"""What runs SQL over a table: one machine here, a cluster in `spark.py`."""
+"""What runs SQL over a table: one machine here, a cluster in `cutline.spark`."""
 
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Protocol, TypeVar

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, overload
 
 from cutline.data.connection import Database, explained
-from cutline.data.engine import SOURCE, LocalEngine
+from cutline.data.engine import SOURCE, Engine, LocalEngine
 from cutline.data.files import frames
 from cutline.data.files.content import Content
 from cutline.data.files.delimited import Delimited
@@ -17,7 +17,7 @@ from cutline.data.files.text import TextFile, TextFiles
 from cutline.errors import InputError, listing, nearest
 from cutline.plan.sections import FileOptions
 
-__all__ = ["VERBATIM", "Table", "open_table"]
+__all__ = ["VERBATIM", "LocalTable", "Table", "is_spark", "open_table", "wanted_columns"]
 
 
 class _Reader(Protocol):
@@ -27,7 +27,7 @@ class _Reader(Protocol):
         """A query for the wanted columns and each row's position."""
 
 
-class Table:
+class Table(Protocol):
     """Rows whose header has been read.
 
     Attributes
@@ -39,6 +39,33 @@ class Table:
     name
         What to call the table in a message.
     """
+
+    names: list[str]
+    paths: list[Path]
+    name: str
+
+    def load(
+        self,
+        needed: Collection[str],
+        *,
+        optional: Collection[str] = (),
+        verbatim: Collection[str] = (),
+    ) -> Engine:
+        """An engine of its own over some of the columns, in the table's order.
+
+        Parameters
+        ----------
+        needed
+            Columns for which an ambiguous spelling is an error.
+        optional
+            Columns that stay text if their spelling is ambiguous.
+        verbatim
+            Columns to give untyped and untrimmed, with `VERBATIM` before their names.
+        """
+
+
+class LocalTable:
+    """A `Table` on this machine."""
 
     def __init__(
         self, source: object, options: FileOptions, timezone: str, writable: Sequence[Path]
@@ -62,28 +89,7 @@ class Table:
         optional: Collection[str] = (),
         verbatim: Collection[str] = (),
     ) -> LocalEngine:
-        """An engine of its own over some of the columns, in the table's order.
-
-        Parameters
-        ----------
-        needed
-            Columns for which an ambiguous spelling is an error.
-        optional
-            Columns that stay text if their spelling is ambiguous.
-        verbatim
-            Columns to give untyped and untrimmed, with `VERBATIM` before their names.
-        """
-        typed, copied = {*needed, *optional}, set(verbatim)
-        if unknown := sorted((typed | copied).difference(self.names)):
-            raise InputError(
-                f"{self.name} has no column {unknown[0]!r}.{nearest(unknown[0], self.names)} "
-                f"The columns are {listing(self.names, 30)}."
-            )
-        wanted = Wanted(
-            [name for name in self.names if name in typed],
-            frozenset(needed),
-            [name for name in self.names if name in copied],
-        )
+        wanted = wanted_columns(self, needed, optional, verbatim)
         database, self._unused = self._unused or self._connect(), None
         with explained(f"Cannot read {self.name}"):
             query = self._reader.select(database, wanted)
@@ -97,6 +103,14 @@ class Table:
         return Database(self._allowed, timezone=self._timezone)
 
 
+@overload
+def open_table(
+    source: Path, options: FileOptions, *, timezone: str = ..., writable: Sequence[Path] = ...
+) -> LocalTable: ...
+@overload
+def open_table(
+    source: object, options: FileOptions, *, timezone: str = ..., writable: Sequence[Path] = ...
+) -> Table: ...
 def open_table(
     source: object, options: FileOptions, *, timezone: str = "UTC", writable: Sequence[Path] = ()
 ) -> Table:
@@ -105,7 +119,7 @@ def open_table(
     Parameters
     ----------
     source
-        A `pathlib.Path`, or a pandas, Polars or Arrow frame.
+        A `pathlib.Path`, or a pandas, Polars, Arrow or Spark frame.
     options
         Settings for files that can be read in more than one way.
     timezone
@@ -113,7 +127,34 @@ def open_table(
     writable
         Files that SQL on the loaded table may write.
     """
-    return Table(source, options, timezone, writable)
+    if is_spark(source):
+        from cutline.spark.table import SparkTable
+
+        return SparkTable(source, timezone)
+    return LocalTable(source, options, timezone, writable)
+
+
+def is_spark(source: object) -> bool:
+    """Whether these rows are on a cluster. It does not import PySpark."""
+    modules = [kind.__module__ for kind in type(source).__mro__]
+    return any(module.startswith(("pyspark.sql.", "cutline.spark.")) for module in modules)
+
+
+def wanted_columns(
+    table: Table, needed: Collection[str], optional: Collection[str], verbatim: Collection[str]
+) -> Wanted:
+    """The arguments of `Table.load`, checked and in the table's order."""
+    typed, copied = {*needed, *optional}, set(verbatim)
+    if unknown := sorted((typed | copied).difference(table.names)):
+        raise InputError(
+            f"{table.name} has no column {unknown[0]!r}.{nearest(unknown[0], table.names)} "
+            f"The columns are {listing(table.names, 30)}."
+        )
+    return Wanted(
+        [name for name in table.names if name in typed],
+        frozenset(needed),
+        [name for name in table.names if name in copied],
+    )
 
 
 def _read_files(paths: Sequence[Path], options: FileOptions, database: Database) -> _Reader:

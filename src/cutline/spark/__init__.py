@@ -1,0 +1,1 @@
+"""Spark only distributes: executors run the same DuckDB and NumPy code as one machine."""
