@@ -1,9 +1,11 @@
 """Exact order statistics of a BIGINT, from partial aggregates."""
 
-from collections import defaultdict
 from functools import cached_property
 
-from cutline.data.engine import Engine
+import numpy as np
+
+from cutline.data.engine import Arrays, Engine
+from cutline.metrics import Ints
 
 _BITS = 12
 _FEW = 20_000
@@ -44,15 +46,27 @@ class Ranks:
         if window not in self._bins:
             rows, low, high = window
             shift = 0 if rows <= _FEW else max((high - low).bit_length() - _BITS, 0)
-            found = defaultdict(list)
-            for place, *part in self._engine.partial(
-                f"SELECT key >> {shift}, count(*), min(key), max(key) FROM {self._keys} "
+            sql = (
+                f"SELECT key >> {shift} AS place, count(*), min(key), max(key) FROM {self._keys} "
                 f"WHERE key BETWEEN {low} AND {high} GROUP BY 1"
-            ):
-                found[place].append(tuple(part))
-            self._bins[window] = [_add(found[place]) for place in sorted(found)]
+            )
+            found = self._engine.reduce(sql, _stacked, _merge)
+            self._bins[window] = list(zip(*found[1:].tolist(), strict=True))
         return self._bins[window]
 
 
 def _add(parts: list[tuple[int, ...]]) -> _Bin:
     return sum(p[0] for p in parts), min(p[1] for p in parts), max(p[2] for p in parts)
+
+
+def _stacked(arrays: Arrays) -> Ints:
+    return np.stack(list(arrays.values()))
+
+
+def _merge(parts: list[Ints]) -> Ints:
+    """Lines of places, rows, least and most, with each place once and in order."""
+    bins = np.hstack(parts)
+    places, rows, least, most = bins[:, np.argsort(bins[0])]
+    places, starts = np.unique(places, return_index=True)
+    merges = ((np.add, rows), (np.minimum, least), (np.maximum, most))
+    return np.stack([places, *(merge.reduceat(values, starts) for merge, values in merges)])

@@ -27,10 +27,19 @@ _AS_TEXT = (types.CalendarIntervalType, types.YearMonthIntervalType, types.Varia
 
 @dataclass(frozen=True)
 class Files:
-    """A frame that Spark reads from files. With a `style`, its cells are text, yet to be typed."""
+    """A frame that Spark reads from files.
+
+    Attributes
+    ----------
+    paths
+        The files, if they are on this machine.
+    style
+        How the cells are spelled, if they are text that is yet to be typed.
+    """
 
     frame: Any
     name: str
+    paths: Sequence[Path] = ()
     style: Style | None = None
 
 
@@ -41,7 +50,7 @@ class SparkTable:
         self._files = source if isinstance(source, Files) else Files(source, frames.NAME)
         self._timezone = timezone
         self.name = self._files.name
-        self.paths: list[Path] = []
+        self.paths = list(self._files.paths)
         self.names = column_names(self._files.frame, self.name)
 
     def load(

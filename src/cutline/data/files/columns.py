@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from cutline.data.files.missing import MISSING, NO_VALUE, SPACE, is_missing, trimmed
-from cutline.data.files.numbers import is_number, survey_numbers
+from cutline.data.files.numbers import is_number, marks_shown, survey_numbers
 from cutline.data.files.reading import Reading, TextColumn, let, matches
 from cutline.data.files.times import ISO, is_time, survey_times
 from cutline.errors import InputError
@@ -26,6 +26,12 @@ class Style:
     options: FileOptions
     usual: str | None
     points: bool
+
+    @classmethod
+    def of(cls, sample: list[list[str]], options: FileOptions, *, points: bool) -> "Style":
+        """Judged on all columns, so that a column reads the same whichever others are loaded."""
+        shown = marks_shown({cell.strip() for row in sample for cell in row})
+        return cls(options, shown.pop() if len(shown) == 1 else None, points)
 
     @property
     def mark(self) -> str | None:

@@ -31,7 +31,9 @@ class Delimited:
             head = list(islice(self._text_lines(file.readline), SAMPLE_ROWS))
         declared = re.fullmatch(r'"?sep=(.)"?\W*', head[0], re.IGNORECASE) if head else None
         self._skipped = 1 if declared else 0
-        self._delimiter = _stated(options.delimiter) or (declared[1] if declared else _find(head))
+        self._delimiter = stated_delimiter(options.delimiter) or (
+            declared[1] if declared else find_delimiter(head)
+        )
         self._padded = any(f'{self._delimiter} "' in line for line in head)
         self.points = self._delimiter == ","
 
@@ -119,14 +121,14 @@ def _repeat(name: str) -> str:
     return f'(?i)[{SPACE}"]*{re.escape(name)}[{SPACE}"]*'
 
 
-def _stated(delimiter: str | None) -> str | None:
+def stated_delimiter(delimiter: str | None) -> str | None:
     delimiter = "\t" if delimiter in ("\\t", "tab") else delimiter
     if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n\0'):
         raise InputError(f'data.delimiter = {delimiter!r} must be one character, such as ";".')
     return delimiter
 
 
-def _find(head: Sequence[str]) -> str:
+def find_delimiter(head: Sequence[str]) -> str:
     """The delimiter that gives the longest run of lines with equally many cells."""
 
     def longest_run(delimiter: str) -> int:

@@ -10,7 +10,6 @@ from cutline.data.connection import Database, quote
 from cutline.data.engine import ROW
 from cutline.data.files.columns import Style, guess, present, settle
 from cutline.data.files.names import VERBATIM, Wanted, locate, united
-from cutline.data.files.numbers import marks_shown
 from cutline.data.files.paths import stacked
 from cutline.data.files.reading import TextColumn
 from cutline.data.files.store import Store
@@ -42,10 +41,7 @@ class TextFiles:
     def __init__(self, files: Sequence[TextFile], options: FileOptions) -> None:
         self._files = files
         self.names = united(file.names for file in files)
-        # Judged on all columns, so that a column reads the same whichever others are loaded.
-        shown = marks_shown({cell.strip() for row in files[0].sample for cell in row})
-        usual = shown.pop() if len(shown) == 1 else None
-        self._style = Style(options, usual, all(file.points for file in files))
+        self._style = Style.of(files[0].sample, options, points=all(f.points for f in files))
 
     def select(self, database: Database, wanted: Wanted) -> str:
         """Load the wanted columns, and give the query for them."""
