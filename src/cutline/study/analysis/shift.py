@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from cutline.counts.batch import Batch
+from cutline.counts.batch import CLASSES, Batch, MemoryRows, Rows
 from cutline.data.dataset import Dataset
 from cutline.metrics import Floats
 from cutline.results.analysis import Shift
@@ -18,16 +18,17 @@ _DECILES = np.arange(1, 10) / 10
 
 
 def shift(
-    dataset: Dataset, contest: Contest, profile: Profile, selection: Selection
+    dataset: Dataset, both: Rows, contest: Contest, profile: Profile, selection: Selection
 ) -> Shift | None:
-    """None without a training split."""
+    """`both` is training and validation together. None without a training split."""
     if selection.train is None:
         return None
     name, weights = contest.champion, profile.weights.sum(axis=0)
     edges = _edges(profile.ranges.low, weights, contest.cut.threshold)
     starts = np.searchsorted(profile.ranges.low, [-np.inf, *edges])
     later = np.append(np.add.reduceat(weights, starts), profile.missing_weight)
-    training = dataset.parts["train"].scan([name])
+    # Rows that are not in memory are read again faster with this score alone.
+    training = both if isinstance(both, MemoryRows) else dataset.parts["train"].scan([name])
     earlier = training.reduce(partial(_binned, name, edges), partial(np.sum, axis=0))
     if not (earlier.any() and later.any()):
         return None
@@ -54,7 +55,9 @@ def _edges(lows: Floats, weights: Floats, threshold: float | None) -> Floats:
 
 
 def _binned(name: str, edges: Floats, batch: Batch) -> Floats:
-    """The weight in each bin, and then that without a score."""
+    """Training's weight in each bin, and then that without a score."""
+    if not (training := batch.group < CLASSES).all():
+        batch = batch.take(np.flatnonzero(training))
     scores, weight = batch.score(name), batch.weight
     if weight is not None:
         bins = np.searchsorted(np.append(edges, np.nan), scores, "right")

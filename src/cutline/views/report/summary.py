@@ -1,0 +1,193 @@
+"""The first screen: the rule, its standing, its requirements and its gain over the baselines."""
+
+from cutline.plan.goal import required_metrics
+from cutline.plan.sections import Capacity
+from cutline.results.evaluation import Gain
+from cutline.results.final import TestResult
+from cutline.results.selection import Selection, Study
+from cutline.views.format import (
+    count_text,
+    counted,
+    difference_text,
+    metric_text,
+    percent_text,
+    points,
+)
+from cutline.views.ledger import seal_lines
+from cutline.views.report.blocks import (
+    Block,
+    Cell,
+    Code,
+    Document,
+    Figures,
+    Row,
+    Table,
+    badge,
+    bullets,
+    clipped,
+    say,
+)
+from cutline.views.report.wording import (
+    Result,
+    estimate,
+    judged_on,
+    leading_metrics,
+    selection_of,
+    title,
+)
+
+_STANDINGS = {
+    "final": Cell(
+        "Final result", "The rule was fixed before these test rows were first used.", "chosen"
+    ),
+    "resplit": Cell(
+        "Resplit result",
+        "Not final: some of these test rows took part in an earlier selection.",
+        "unsure",
+    ),
+    "development": Cell(
+        "Development result", "Not final: these test rows had been used before.", "unsure"
+    ),
+    "sealed": Cell(
+        "Test still sealed",
+        "These figures are from validation, where the rule was chosen.",
+        "quiet",
+    ),
+    "spent": Cell(
+        "Test already spent",
+        "These figures are from validation, where the rule was chosen. The test has been opened.",
+        "unsure",
+    ),
+    "absent": Cell(
+        "No test rows", "These figures are from validation, where the rule was chosen.", "unsure"
+    ),
+}
+_VERDICTS = {
+    "met": "the whole interval meets it",
+    "inconclusive": "the interval lies on both sides",
+    "failed": "the whole interval misses it",
+}
+_MOST_FIGURES = 5
+
+
+def summary(result: Result) -> Document:
+    selection, (split, evaluation) = selection_of(result), judged_on(result)
+    standing = result.status if isinstance(result, TestResult) else result.test_status
+    names = leading_metrics(result, "precision", "recall", "alerts", "cost", "auc")
+    shown = [name for name in names if name in evaluation.metrics][:_MOST_FIGURES]
+    in_sample = split == "validation" and selection.in_sample
+    blocks = [
+        *bullets(seal_lines(result) if _needs_explaining(result) else (), tone="unsure"),
+        Code(result.condition),
+        *say(*_terms(result), f"The goal is to {result.goal}."),
+        *bullets((each.message for each in selection.findings if each.serious), tone="bad"),
+        Figures({title(name): estimate(evaluation, name) for name in shown}),
+        *say(
+            f"On {counted(evaluation.rows, f'{split} row')}, with 95% intervals.",
+            "The threshold was set on these rows too, so the figures flatter it." * in_sample,
+            tone="quiet",
+        ),
+        *_requirements(result),
+        _baselines(result),
+        *say(_failing_slices(result), tone="bad"),
+    ]
+    return Document("Decision rule report", clipped(result.rule), _STANDINGS[standing], blocks)
+
+
+def _needs_explaining(result: Result) -> bool:
+    """Whether the test's history qualifies the standing that heads the page."""
+    seal = result.seal
+    return bool(seal.first or seal.added or seal.changed or seal.openings or seal.conflicts)
+
+
+def _terms(study: Study) -> list[str]:
+    decision = study.decision
+    missing = "alert too" if decision.missing_score == "alert" else "do not"
+    return [
+        f"{study.direction.capitalize()} scores alert; missing scores {missing}.",
+        _capacity(decision.capacity) if decision.capacity else "",
+        f"A row is positive where {clipped(study.label, 500)} is {clipped(study.positive)}.",
+    ]
+
+
+def _capacity(capacity: Capacity) -> str:
+    per, alerts = capacity.per, counted(capacity.alerts, "alert")
+    share = f"every {per}" if capacity.share == 1 else f"{capacity.share * 100:.10g}% of {per}s"
+    return {
+        "first_come": f"Each {per} keeps its first {alerts} and drops the rest.",
+        "top": f"Each {per} keeps the {alerts} with the strongest scores.",
+        "average": f"Capacity is {alerts} per {per} on average.",
+        "every": f"Capacity is {alerts} in {share}.",
+    }[capacity.mode]
+
+
+def _requirements(result: Result) -> list[Block]:
+    split, evaluation = judged_on(result)
+    texts = list(result.requirements) if isinstance(result, TestResult) else result.require
+    rows = []
+    for text in texts:
+        names = required_metrics([text])
+        found = estimate(evaluation, names[0]) if names else _load(result)
+        if isinstance(result, TestResult):
+            verdict = badge(result.requirements[text], _VERDICTS[result.requirements[text]])
+        else:
+            verdict = _before_the_test(result, text)
+        rows.append(Row([Cell(text, _scaling(result, names)), found, verdict]))
+    return [Table(["Requirement", f"On {split}", "Verdict"], rows, "<><")] if rows else []
+
+
+def _scaling(result: Result, names: list[str]) -> str:
+    if not isinstance(result, TestResult) or names not in (["alerts"], ["cost"]):
+        return ""
+    return "the limit is for validation, and is scaled to the test's size"
+
+
+def _load(study: Study) -> Cell:
+    load = study.capacity
+    assert load is not None
+    if load.capacity.mode == "average":
+        return Cell(f"{count_text(load.mean)} per {load.capacity.per}")
+    periods = counted(len(load.flagged), load.capacity.per)
+    return Cell(f"over in {load.periods_over:,} of {periods}", f"{count_text(load.most)} at most")
+
+
+def _before_the_test(selection: Selection, text: str) -> Cell:
+    certificate = selection.certificate
+    if certificate and text in certificate.requirements:
+        return Cell("certified", f"at {percent_text(certificate.confidence)} confidence", "good")
+    return badge("observed", "holds here, but is not confirmed")
+
+
+def _baselines(result: Result) -> Table:
+    name, rows = result.metric, []
+    for baseline, found in result.baselines.items():
+        gain, rule = result.gain[baseline], result.baseline_rules[baseline]
+        verdict = "undefined" if gain.estimate is None else gain.verdict or "too few clusters"
+        unmet = clipped(f"it misses {' and '.join(rule.unmet)}", 80) + " on validation"
+        rows.append(
+            Row(
+                [
+                    Cell(clipped(baseline), clipped(rule.condition)),
+                    Cell(metric_text(name, found.metrics[name])),
+                    _gain(gain),
+                    badge(verdict, unmet if rule.unmet and rule.source else ""),
+                ]
+            )
+        )
+    change = "gain" if result.goal.startswith("maximize") else "saving"
+    return Table(["Baseline", title(name), f"The rule's {change}", "The rule is"], rows, "<>><")
+
+
+def _gain(gain: Gain) -> Cell:
+    if gain.estimate is None:
+        return Cell("undefined")
+    ends = (difference_text(gain.metric, end) for end in gain.interval or ())
+    return Cell(
+        difference_text(gain.metric, gain.estimate) + points(gain.metric), " to ".join(ends)
+    )
+
+
+def _failing_slices(result: Result) -> str:
+    values = [each for listed in result.analysis.slices.values() for each in listed]
+    failing = sum("failed" in each.requirements.values() for each in values)
+    return f"A requirement fails in {failing:,} of {counted(len(values), 'slice')}." * bool(failing)
