@@ -10,6 +10,7 @@ from cutline.counts.cells import Cells, Measures, Run, count_missing, count_runs
 from cutline.counts.curve import OVERFLOWING, Curve, SplitCurve
 from cutline.counts.groups import COST, ROWS, WEIGHTS
 from cutline.counts.queue import Contenders, Queue
+from cutline.errors import InputError
 from cutline.metrics import Floats
 from cutline.plan.sections import Costs
 
@@ -53,6 +54,8 @@ class Accounting:
             if totals[0, _groups(split)].any():
                 sums = self._channels(totals[:, _groups(split), None])[0][:, 0]
                 sums[COST] = self._cost_of_no_alerts(sums, costs[_groups(split)])
+                if not (sums[POSITIVE] and sums[NEGATIVE]):
+                    raise InputError("One class has a total weight of 0. A threshold needs both.")
                 self.totals[split] = sums
         self.fit = min(self.totals)
         self.contenders: dict[str, Contenders] = {}

@@ -134,7 +134,8 @@ def _classes(labels: NDArray[Any], positive: Any, negative: Any) -> tuple[NDArra
     """Each row's class, and the positive value."""
     flags = _flags(labels)
     if flags is None:
-        labels = labels if labels.dtype.kind in "fiuU" else labels.astype(str)
+        if labels.dtype.kind not in "fiuU":
+            labels = np.array(["" if each is None else str(each) for each in labels.tolist()])
         distinct = np.unique(labels)
     else:
         ones = np.count_nonzero(flags)

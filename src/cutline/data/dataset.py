@@ -54,7 +54,9 @@ class Part:
         return scan(self.source, self.table, label, scores, extra or {})
 
     def count(self, label: int) -> int:
-        return sum(n for value, n in (self.values or {}).items() if self.classes[value] == label)
+        return sum(
+            n for value, n in (self.values or {}).items() if self.classes.get(value) == label
+        )
 
     @property
     def periods(self) -> range:
@@ -124,7 +126,7 @@ class Dataset:
             assignment = whole_table(source, split) if split else self._assign(source)
             self.notes += assignment.notes
             self._count(source, assignment)
-        self._check_splits(tables)
+        self._check_sizes(tables)
         values = {value for part in self.parts.values() for value in part.values or ()}
         self.labels = self._resolve(values)
         for split, part in self.parts.items():
@@ -224,7 +226,7 @@ class Dataset:
             )
         _check_ids(source)
 
-    def _check_splits(self, tables: Mapping[SplitName | None, Table]) -> None:
+    def _check_sizes(self, tables: Mapping[SplitName | None, Table]) -> None:
         split = self.plan.split
         if None not in tables:
             expected = [name for name in SPLITS if name in tables]

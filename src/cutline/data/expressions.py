@@ -171,6 +171,8 @@ def tree(text: str) -> Node:
     parsed = _serialize(f"SELECT {text}")
     if parsed["error"]:
         problem = parsed["error_message"].split("\n")[0]
+        if "depth limit" in problem:
+            raise RecursionError
         raise InputError(f"is neither a column nor an SQL expression: {problem}.")
     nodes = [statement["node"] for statement in parsed["statements"]]
     empty = _empty_select()["statements"][0]["node"]
