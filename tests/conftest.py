@@ -7,6 +7,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from hypothesis import settings
+from spark_session import spark_frame
 
 from cutline.cli import main
 
@@ -21,10 +22,13 @@ def own_folder(tmp_path, monkeypatch):
     monkeypatch.delenv("CUTLINE_LEDGER", raising=False)
 
 
-@pytest.fixture(params=["pandas", "polars", "arrow"])
+@pytest.fixture(
+    params=["pandas", "polars", "arrow", pytest.param("spark", marks=pytest.mark.spark)]
+)
 def as_frame(request):
     """Turns a dictionary of columns into a frame, once for each kind that cutline takes."""
-    return {"pandas": pd.DataFrame, "polars": pl.DataFrame, "arrow": pa.table}[request.param]
+    kinds = {"pandas": pd.DataFrame, "polars": pl.DataFrame, "arrow": pa.table}
+    return (kinds | {"spark": spark_frame})[request.param]
 
 
 @dataclass

@@ -3,6 +3,7 @@
 import os
 import sys
 import tempfile
+from contextlib import contextmanager
 from functools import cache
 
 
@@ -23,3 +24,32 @@ def local_spark():
         .config("spark.sql.warehouse.dir", f"{tempfile.gettempdir()}/cutline-tests-warehouse")
         .getOrCreate()
     )
+
+
+def spark_frame(columns, partitions=3):
+    """A frame of these columns, whatever their names, with the rows in order."""
+    import pyarrow as pa
+
+    table = pa.table(columns)
+    plain = table.rename_columns([f"c{place}" for place in range(table.num_columns)])
+    spark = local_spark()
+    with configured(
+        {
+            "spark.sql.execution.arrow.maxRecordsPerBatch": -(-max(len(table), 1) // partitions),
+            "spark.sql.execution.arrow.localRelationThreshold": 0,  # a partition for each batch
+            "spark.sql.timestampType": "TIMESTAMP_NTZ",  # for times that have no zone
+        }
+    ):
+        return spark.createDataFrame(plain).toDF(*table.column_names)
+
+
+@contextmanager
+def configured(settings):
+    conf = local_spark().conf
+    for key, value in settings.items():
+        conf.set(key, value)
+    try:
+        yield
+    finally:
+        for key in settings:
+            conf.unset(key)

@@ -21,7 +21,7 @@ from cutline.spark.pieces import Layout, Pieces
 T = TypeVar("T")
 
 FAN_IN = 8  # the most results that a merging task, or the driver, receives
-_RESULTS = "place long, result binary"
+_RESULTS = "place long, partitions long, result binary"
 
 
 def run(pieces: Pieces, work: Callable[[LocalEngine], Iterable[T]], merge: Merge[T]) -> T:
@@ -35,10 +35,13 @@ def run(pieces: Pieces, work: Callable[[LocalEngine], Iterable[T]], merge: Merge
         neighbours = results.withColumn("parent", functions.expr(f"place div {FAN_IN}"))
         # A stated number of tasks keeps Spark from giving all the merging to one.
         spread = neighbours.repartition(width, "parent").groupBy("parent")
-        results = spread.applyInArrow(partial(_of_neighbours, merge), _RESULTS)
+        # Spark reads this function's type hints, and fails on a partial.
+        results = spread.applyInArrow(lambda group: _of_neighbours(merge, group), _RESULTS)
     with spark_errors(f"Spark cannot read {pieces.layout.name}"):
         found = results.collect()
-    return _merged(found, merge)
+    if sum(each.partitions for each in found) < len(pieces.layout.partitions):
+        raise pieces.layout.changed()
+    return _merged(((each.place, each.result) for each in found), merge)
 
 
 @contextmanager
@@ -69,12 +72,13 @@ def _of_partition(
         return merged(chain.from_iterable(map(work, layout.engines(stored))), merge)
 
     if partition := layout.partition:
-        yield from _sent(partition.place, result).to_batches()
+        yield from _sent(partition.place, 1, result).to_batches()
 
 
 def _of_neighbours(merge: Merge[T], results: Any) -> Any:
     found = zip(results["place"].to_pylist(), results["result"].to_pylist(), strict=True)
-    return _sent(results["parent"][0].as_py(), partial(_merged, found, merge))
+    partitions = sum(results["partitions"].to_pylist())
+    return _sent(results["parent"][0].as_py(), partitions, partial(_merged, found, merge))
 
 
 def _merged(found: Iterable[tuple[int, bytes]], merge: Merge[T]) -> T:
@@ -85,10 +89,10 @@ def _merged(found: Iterable[tuple[int, bytes]], merge: Merge[T]) -> T:
     return merge(results)
 
 
-def _sent(place: int, result: Callable[[], object]) -> Any:
+def _sent(place: int, partitions: int, result: Callable[[], object]) -> Any:
     """An error in the user's data travels as a result, so that Spark does not retry or wrap it."""
     try:
         value = result()
     except CutlineError as error:
         value = error
-    return pa.table({"place": [place], "result": [pickle.dumps(value, pickle.HIGHEST_PROTOCOL)]})
+    return pa.table({"place": [place], "partitions": [partitions], "result": [pickle.dumps(value)]})

@@ -64,10 +64,13 @@ class Layout:
             first_row += len(table)
             unmatched = reduce(xor, digests, unmatched)
         if unmatched:
-            raise InputError(
-                f"Spark had to compute {self.name} again, and it gave other rows or another "
-                "order. Write the frame to a table, or checkpoint it, and use that."
-            )
+            raise self.changed()
+
+    def changed(self) -> InputError:
+        return InputError(
+            f"Spark had to compute {self.name} again, and it gave other rows or another order. "
+            "Write the frame to a table, or checkpoint it, and use that."
+        )
 
 
 class Pieces:

@@ -62,7 +62,7 @@ class SparkTable:
     ) -> SparkEngine:
         wanted = wanted_columns(self, needed, optional, verbatim)
         places = [self.names.index(name) for name in wanted.outputs.values()]
-        frame, columns = projected(self._files.frame, places), list(wanted.outputs)
+        frame, columns = _projected(self._files.frame, places), list(wanted.outputs)
         with spark_errors(f"Spark cannot read {self.name}"):
             pieces = Pieces(frame, iter, columns, self.name, self._timezone)
             if not pieces.rows:
@@ -83,19 +83,20 @@ def column_names(frame: Any, name: str) -> list[str]:
     return clean_names(frame.columns, name)
 
 
-def projected(frame: Any, places: Sequence[int]) -> Any:
-    """Some of a frame's columns, under plain names and in types that DuckDB reads."""
-    fields, names = frame.schema.fields, placed(len(frame.columns))
-    columns = [_readable(functions.col(names[place]), fields[place].dataType) for place in places]
-    return frame.toDF(*names).select(columns).toDF(*placed(len(places)))
-
-
-def _readable(column: Any, kind: Any) -> Any:
-    if kind.simpleString() == "vector":  # a Spark ML model's probabilities
+def readable(field: Any) -> Any:
+    """A column, which must have a plain name, in a type that DuckDB reads."""
+    column = functions.col(field.name)
+    if field.dataType.simpleString() == "vector":  # a Spark ML model's probabilities
         from pyspark.ml.functions import vector_to_array
 
         return vector_to_array(column)
-    return column.cast("string") if isinstance(kind, _AS_TEXT) else column
+    return column.cast("string") if isinstance(field.dataType, _AS_TEXT) else column
+
+
+def _projected(frame: Any, places: Sequence[int]) -> Any:
+    plain = frame.toDF(*placed(len(frame.columns)))
+    fields = plain.schema.fields
+    return plain.select([readable(fields[place]) for place in places]).toDF(*placed(len(places)))
 
 
 def _typed(text: Pieces, wanted: Wanted, style: Style) -> Pieces:
