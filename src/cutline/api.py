@@ -1,6 +1,7 @@
 """The calls that take a plan, and results that can act: open the test, report, export, apply."""
 
 import json
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
@@ -9,6 +10,7 @@ import msgspec
 
 from cutline import decision
 from cutline.atomic import replacing
+from cutline.data.dataset import Dataset, open_tables
 from cutline.errors import InputError
 from cutline.plan.plan import Plan
 from cutline.plan.sections import FileOptions
@@ -30,7 +32,9 @@ class Decision(decision.Decision, frozen=True, kw_only=True, dict=True):
         """The frame, of the same kind, with `cutline_score` and `cutline_alert` added."""
         from cutline.deploy.apply import apply_to_frame
 
-        return apply_to_frame(self, frame, files=vars(self).get("files", FileOptions()))
+        return vars(self).get("applier", apply_to_frame)(
+            self, frame, files=vars(self).get("files", FileOptions())
+        )
 
 
 class _Actions:
@@ -164,7 +168,7 @@ def select(
     NotFreshError
         If the test rows took part in an earlier selection and `resplit` is false.
     """
-    sealed = Sealed(_as_plan(plan), data=data, ledger=ledger)
+    sealed = _open(plan, data, ledger)
     return _active(Selection, sealed.select(volume=volume, resplit=resplit), sealed)
 
 
@@ -172,7 +176,7 @@ def check(plan: Plan | Location, *, data: Any = None, ledger: Location | None = 
     """Look for leaks, duplicates and too small a test. The parameters are those of `select`."""
     from cutline.study.check import check_study
 
-    return check_study(Sealed(_as_plan(plan), data=data, ledger=ledger))
+    return check_study(_open(plan, data, ledger))
 
 
 def monitor(
@@ -207,7 +211,7 @@ def load_rule(path: Location) -> Decision:
 
 def current(plan: Plan | Location, *, ledger: Location | None = None) -> Selection | TestResult:
     """A plan's test result, or its selection while the test is sealed."""
-    sealed = Sealed(_as_plan(plan), ledger=ledger)
+    sealed = _open(plan, None, ledger)
     found = sealed.current()
     if isinstance(found, final.TestResult):
         return _active(TestResult, found, sealed)
@@ -234,12 +238,30 @@ def _as_plan(plan: Plan | Location) -> Plan:
     return Plan.load(plan)
 
 
+def _open(plan: Plan | Location, data: Any, ledger: Location | None) -> Sealed:
+    plan = _as_plan(plan)
+    if not plan.models:
+        return Sealed(plan, data=data, ledger=ledger)
+    from cutline.data.training import Prepared
+
+    # The ledger knows a plan by its fitted models, so those come first.
+    prepared = Prepared(Dataset(plan, open_tables(plan, data)))
+    sealed = Sealed(prepared.plan, data=data, ledger=ledger)
+    prepared.hand_over(sealed.dataset)
+    return sealed
+
+
 def _file_options(plan: Plan) -> FileOptions:
     return FileOptions(**{key: getattr(plan.data, key) for key in FileOptions.__struct_fields__})
 
 
 def _active(kind: type[S], stored: selection.Study, sealed: Sealed) -> S:
-    usable = _recast(Decision, stored.decision, {"files": _file_options(sealed.plan)})
+    context: dict[str, Any] = {"files": _file_options(sealed.plan)}
+    if model := sealed.plan.models.get(stored.rule):
+        from cutline.deploy.model import apply_model
+
+        context["applier"] = partial(apply_model, model=model, hidden=sealed.dataset.source.hidden)
+    usable = _recast(Decision, stored.decision, context)
     return _recast(kind, msgspec.structs.replace(stored, decision=usable), {"sealed": sealed})
 
 

@@ -1,7 +1,7 @@
 """From SQL over a split to batches of arrays."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeVar
 
@@ -24,12 +24,16 @@ _CELLS = {"tp": POSITIVE, "fn": POSITIVE, "fp": NEGATIVE, "tn": NEGATIVE}
 
 @dataclass(frozen=True)
 class Layout:
-    """Turns a query's arrays into a batch. `subjects` names the weight and costs in messages."""
+    """Turns a query's arrays into a batch. `subjects` names the weight and costs in messages.
+
+    For a score in `computed`, the query gives each row's position in that array.
+    """
 
     scores: Sequence[str]
     extra: Sequence[str]
     costs: Costs | None
     subjects: Mapping[str, str]
+    computed: Mapping[str, Floats] = field(default_factory=dict)
 
     def batch(self, arrays: Arrays) -> Batch:
         group = arrays["group"]
@@ -40,9 +44,10 @@ class Layout:
         if self.costs is not None:
             cells = {cell: arrays.get(cell, getattr(self.costs, cell)) for cell in _CELLS}
             cost, alert_cost = row_costs(group % CLASSES, cells, weight, self.subjects)
+        scores = {name: arrays[f"score{place}"] for place, name in enumerate(self.scores)}
         return Batch(
             group,
-            {name: arrays[f"score{place}"] for place, name in enumerate(self.scores)},
+            scores | {name: values.take(scores[name]) for name, values in self.computed.items()},
             weight,
             cost,
             alert_cost,
@@ -121,9 +126,13 @@ def scan(
     """The rows of `table`, whose class is the SQL `label`, with these scores and extra columns."""
     plan = source.plan
     columns = {"group": f"({label} + least({PART}, 1) * {CLASSES})::TINYINT"}
+    computed = {}
     for place, name in enumerate(scores):
         score = source.scores[name]
         columns[f"score{place}"] = f"{'-' * (score.sign < 0)}({score.formula.sql})"
+        if score.python:
+            score.python.cover(table)
+            columns[f"score{place}"], computed[name] = ROW, score.sign * score.python.values
     columns |= {f"extra{place}": sql for place, sql in enumerate(extra.values())}
     measured = {key.removeprefix("costs."): each for key, each in source.costs.items()}
     measured |= {"weight": source.weight} if source.weight else {}
@@ -140,6 +149,6 @@ def scan(
             columns["order"] = sortable(source.id)
     selected = ", ".join(f'{sql} AS "{name}"' for name, sql in columns.items())
     subjects = {name: str(each.expression) for name, each in measured.items()}
-    layout = Layout(list(scores), list(extra), plan.costs, subjects)
+    layout = Layout(list(scores), list(extra), plan.costs, subjects, computed)
     width = 8 * (len(columns) - 1 - len(source.costs) + 2 * bool(plan.costs)) + 1
     return ScannedRows(source.engine, f"SELECT {selected} FROM {table}", layout, width)

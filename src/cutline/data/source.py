@@ -1,6 +1,6 @@
 """One table with a plan's expressions parsed and bound."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from zlib import crc32
@@ -16,6 +16,7 @@ from cutline.data.formulas import (
     microseconds,
     number_scale,
 )
+from cutline.data.models import ModelScores, model_columns
 from cutline.data.periods import Calendar
 from cutline.data.table import Table
 from cutline.errors import InputError, listing, nearest
@@ -44,6 +45,8 @@ class Score:
         For a baseline, the number at which it alerts; `strict` if that number itself does not.
     tunable
         Whether a baseline compares a score with a number, which could be another.
+    python
+        A Python candidate's scores. Its formula only describes it, and gives null.
     """
 
     formula: Formula
@@ -51,6 +54,12 @@ class Score:
     fixed: float | None = None
     strict: bool = False
     tunable: bool = False
+    python: ModelScores | None = None
+
+    @property
+    def model(self) -> str | None:
+        """A Python candidate's fingerprint."""
+        return self.python.model.fingerprint if self.python else None
 
     @property
     def sign(self) -> int:
@@ -67,23 +76,27 @@ class Source:
     def __init__(self, plan: Plan, table: Table) -> None:
         self.plan, self.name, self.paths = plan, table.name, table.paths
         self._parsed = {key: parse(key, text, table.names) for key, text in _texts(plan)}
-        self._refuse_leaks(table.names)
+        self.hidden = self._hidden(table.names)
+        self._refuse_leaks()
+        features = self._features(table)
         self.needed = {column for each in self._parsed.values() for column in each.columns}
         others = sorted(set(table.names) - self.needed, key=lambda n: crc32(n.casefold().encode()))
-        self.engine: Engine = table.load(self.needed, optional=others[:OTHER_COLUMNS])
+        optional = {*others[:OTHER_COLUMNS], *(c for f in features.values() for c in f.values())}
+        self.engine: Engine = table.load(self.needed, optional=optional)
         self.binder = bind = Binder(self.engine, plan.data)
         self.label = bind.value(self._parsed["data.label"])
-        parsed = self._parsed.get
-        self.id = (each := parsed("data.id")) and bind.value(each)
-        self.entity = (each := parsed("data.entity")) and bind.value(each)
-        self.time = (each := parsed("data.time")) and bind.time(each)
-        self.weight = (each := parsed("data.weight")) and bind.number(each)
-        self.where = (each := parsed("data.where")) and bind.condition(each)
-        self.column = (each := parsed("split.column")) and bind.value(each)
+        self.id = self._optional("data.id", bind.value)
+        self.entity = self._optional("data.entity", bind.value)
+        self.time = self._optional("data.time", bind.time)
+        self.weight = self._optional("data.weight", bind.number)
+        self.where = self._optional("data.where", bind.condition)
+        self.column = self._optional("split.column", bind.value)
         self.costs = {e.key: bind.number(e) for e in self._under("costs.")}
         self.slices = {e.text: bind.value(e) for e in self._under("report.slices")}
         self.scores = {
-            rule_key(name): Score(bind.number(self._parsed[rule_key(name)]), rule.direction)
+            rule_key(name): self._model(name, features[name])
+            if name in features
+            else Score(bind.number(self._parsed[rule_key(name)]), rule.direction)
             for name, rule in plan.rules.items()
         } | {each.key: self._baseline(each) for each in self._under("baselines.")}
         self._check_time()
@@ -117,6 +130,9 @@ class Source:
         assert self.entity is not None
         return f"coalesce({identity(self.entity)}, ~{self.key_sql})"
 
+    def _optional(self, key: str, bind: Callable[[Expression], Formula]) -> Formula | None:
+        return bind(self._parsed[key]) if key in self._parsed else None
+
     def _under(self, prefix: str) -> list[Expression]:
         return [each for key, each in self._parsed.items() if key.startswith(prefix)]
 
@@ -130,7 +146,27 @@ class Source:
         as_number = Formula(expression, f"{condition.sql}::DOUBLE", "DOUBLE", condition.columns)
         return Score(as_number, fixed=1.0)
 
-    def _refuse_leaks(self, names: Collection[str]) -> None:
+    def _features(self, table: Table) -> dict[str, dict[str, str]]:
+        """The columns of each Python candidate."""
+        keys = ("data.id", "data.time", "data.entity", "data.weight", "split.column")
+        structural = {c for key in keys if key in self._parsed for c in self._parsed[key].columns}
+        return {
+            name: model_columns(rule_key(name), model, table, self.hidden, structural)
+            for name, model in self.plan.models.items()
+        }
+
+    def _model(self, name: str, features: dict[str, str]) -> Score:
+        key, rule, model = rule_key(name), self.plan.rules[name], self.plan.models[name]
+        # Which columns a function reads is unknown unless it says so.
+        read = features.values() if model.method or model.features else ()
+        described = Expression(key, rule.score, "NULL::DOUBLE", frozenset(read))
+        formula = Formula(
+            described, described.sql, "DOUBLE", {c: self.binder.types[c] for c in read}
+        )
+        return Score(formula, rule.direction, python=ModelScores(key, model, features, self.engine))
+
+    def _hidden(self, names: Collection[str]) -> dict[str, str]:
+        """The columns that no rule may read, and why."""
         known = {name.casefold(): name for name in names}
         hidden = dict.fromkeys(self._parsed["data.label"].columns, "a label column")
         for name in self.plan.data.unavailable:
@@ -140,6 +176,10 @@ class Source:
                     f"{nearest(name, names)} The columns are {listing(names, 30)}."
                 )
             hidden.setdefault(known[name.strip().casefold()], "listed in data.unavailable")
+        return hidden
+
+    def _refuse_leaks(self) -> None:
+        hidden = self.hidden
         for expression in (*self._under("rules."), *self._under("baselines.")):
             if read := sorted(expression.columns & hidden.keys()):
                 raise InputError(
@@ -170,6 +210,6 @@ def _texts(plan: Plan) -> Iterable[tuple[str, str]]:
     for cell in ("tp", "fp", "fn", "tn"):
         if isinstance(cost := getattr(plan.costs, cell, None), str):
             yield f"costs.{cell}", cost
-    yield from ((rule_key(name), rule.score) for name, rule in plan.rules.items())
+    yield from ((rule_key(n), rule.score) for n, rule in plan.rules.items() if n not in plan.models)
     yield from ((baseline_key(name), text) for name, text in plan.baselines.items())
     yield from ((f"report.slices[{i}]", text) for i, text in enumerate(plan.report.slices))

@@ -1,5 +1,6 @@
 """A checked plan, from a TOML file or from Python."""
 
+import copy
 import hashlib
 import json
 import tomllib
@@ -14,6 +15,7 @@ from cutline.errors import InputError
 from cutline.plan import checks
 from cutline.plan.convert import to_sections
 from cutline.plan.goal import capacity_requirement, parse_goal
+from cutline.plan.models import Model, take_models
 from cutline.plan.sections import Rule
 
 MAX_BYTES = 10_000_000
@@ -27,7 +29,8 @@ class Plan:
     **sections
         The tables of a plan file, as dictionaries: `data`, `rules` and `goal`, and optionally
         `split`, `search`, `costs`, `capacity`, `baselines` and `report`. Paths are relative to the
-        working directory.
+        working directory. A rule's score may also be a scikit-learn estimator, or a function from a
+        pandas frame to scores; `{"score": model, "features": [...]}` chooses its columns.
 
     Examples
     --------
@@ -37,7 +40,8 @@ class Plan:
     """
 
     def __init__(self, **sections: Any) -> None:
-        self.sections = plan = to_sections(sections)
+        rules, self.models = take_models(sections.get("rules"))
+        self.sections = plan = to_sections(sections | {"rules": rules})
         checks.check(plan)
         self.data, self.split, self.search = plan.data, plan.split, plan.search
         self.costs, self.capacity = plan.costs, plan.capacity
@@ -55,7 +59,7 @@ class Plan:
         self.thresholds = checks.listed_thresholds(plan.search.thresholds)
         self.path: Path | None = None
         self.folder = Path.cwd()
-        self.sha256 = digest(self.to_dict())
+        self._file_sha256: str | None = None
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
@@ -81,21 +85,39 @@ class Plan:
         to_sections(values)  # so that a key named `self` gets the usual message
         plan = cls(**values)
         plan.path, plan.folder = file, file.absolute().parent
-        plan.sha256 = hashlib.sha256(content).hexdigest()
+        plan._file_sha256 = hashlib.sha256(content).hexdigest()
         return plan
 
     def to_dict(self) -> dict[str, Any]:
-        """The plan's tables without their defaults; `Plan(**plan.to_dict())` is the same plan."""
+        """The plan's tables without their defaults; `Plan(**plan.to_dict())` is the same plan.
+
+        A Python candidate is only described, so it must be put back first.
+        """
         plain: dict[str, Any] = json.loads(msgspec.json.encode(self.sections))
         return plain
+
+    def with_models(self, models: dict[str, Model]) -> Self:
+        """A copy with the Python candidates as one study has fitted them."""
+        plan = copy.copy(self)
+        plan.models = models
+        return plan
+
+    @property
+    def sha256(self) -> str:
+        """Of the plan's file, or else of its tables and Python candidates."""
+        return self._file_sha256 or digest(self._identity())
 
     @property
     def selection_key(self) -> str:
         """A digest of all that steers the choice: not paths, comments, baselines or the report."""
-        steering = {k: v for k, v in self.to_dict().items() if k not in ("baselines", "report")}
+        steering = {k: v for k, v in self._identity().items() if k not in ("baselines", "report")}
         paths = ("path", "train", "validation", "test")
         steering["data"] = {k: k in paths or v for k, v in steering["data"].items()}
         return digest(steering)
+
+    def _identity(self) -> dict[str, Any]:
+        models = {name: model.recipe for name, model in self.models.items()}
+        return self.to_dict() | ({"models": models} if models else {})
 
     def __repr__(self) -> str:
         return f"Plan({', '.join(f'{key}={value!r}' for key, value in self.to_dict().items())})"
