@@ -6,7 +6,6 @@ import numpy as np
 
 from cutline.counts.groups import WEIGHTS, Evidence, Groups, to_counts
 from cutline.inference.draws import seeded
-from cutline.inference.intervals import intervals
 from cutline.inference.table import Z, clusterings, student, too_few_to_pair
 from cutline.metrics import Bools, Counts, Floats
 from cutline.plan.goal import Goal
@@ -52,18 +51,13 @@ def near_best(
     goal: Goal,
     feasible: Bools,
     *,
-    interval: Interval | None = None,
+    interval: Interval | None,
 ) -> tuple[int, int]:
     """The first and last index of the feasible run around `chosen` within one standard error of it.
 
-    `interval` is that of the goal's metric at `chosen`. Without it, rows count as independent.
+    `interval` is that of the goal's metric at `chosen`, and gives the standard error.
     """
     values = goal.sign * goal.metric(counts)
-    if interval is None:
-        at = Counts(*(np.broadcast_to(each, len(thresholds))[chosen] for each in counts))
-        totals, alerts = [at.negatives, at.positives, at.unlabelled], [at.fp, at.tp, 0.0]
-        plain = Evidence(np.array([*totals, *totals, 0]), np.array([[*alerts, *alerts, 0]]), ())
-        interval = intervals(plain, 0, {"goal": goal.metric})[0]["goal"]
     error = (interval[1] - interval[0]) / (2 * Z) if interval else 0.0
     outside = np.flatnonzero(~(feasible & (values >= values[chosen] - error)))
     before, after = outside[outside < chosen], outside[outside > chosen]

@@ -1,0 +1,1 @@
+"""Seeded simulations of cutline's statistical claims, through its public API."""
