@@ -1,10 +1,27 @@
 """The commands that take a rule to production."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from cutline.cli.app import Ledger, PlanPath, note, write
+from cutline.cli.app import (
+    AsJson,
+    DataPath,
+    Ledger,
+    PlanPath,
+    note,
+    show,
+    show_json,
+    working,
+    write,
+)
+
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="How to read DATA, as decimal=, or sheet=May."),
+]
+_UNTESTED = "This rule is untested: `cutline test` has not been run for it."
 
 
 def export(
@@ -22,12 +39,48 @@ def export(
     result = current(plan, ledger=ledger)
     write(result.export(to, dialect=dialect, table=table))
     if isinstance(result, Selection):
-        note("This rule is untested: `cutline test` has not been run for it.")
+        note(_UNTESTED)
 
 
-def apply() -> None:
+def apply(
+    plan: Annotated[
+        Path, typer.Argument(metavar="PLAN|RULE.json", help="A plan, or a rule exported as JSON.")
+    ],
+    data: DataPath,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="A .csv, .tsv, .csv.gz or .parquet file.")
+    ],
+    setting: Settings = None,
+    as_json: AsJson = False,
+    ledger: Ledger = None,
+) -> None:
     """Add the rule's score and alert to new rows."""
+    from cutline.deploy.apply import apply_to_file
+    from cutline.views.applied import applied_page
+
+    with working("Applying"):
+        if plan.suffix.lower() == ".json":
+            from cutline.deploy.export import load_rule
+
+            rule, inputs = load_rule(plan), [plan]
+        else:
+            from cutline.api import current, exported_rule
+
+            result = current(plan, ledger=ledger)
+            rule, inputs = exported_rule(result, result._sealed.plan), result._inputs()
+        applied = apply_to_file(rule, data, output, settings=_settings(setting), protected=inputs)
+    if as_json:
+        show_json(applied)
+    else:
+        show(applied_page(applied))
+    for each in [_UNTESTED] * (applied.status == "untested") + applied.notes:
+        note(each)
 
 
 def monitor() -> None:
     """Check whether the rule still holds on newer rows."""
+
+
+def _settings(typed: list[str] | None) -> dict[str, str]:
+    pairs = (each.partition("=") for each in typed or ())
+    return {key.removeprefix("data."): value for key, _, value in pairs}
