@@ -1,6 +1,7 @@
 """The first look at many scores: fixed bins, found from each double's leading bits.
 
 The bins need no sample, are the same on every machine, and are about equally wide on a log scale.
+Probabilities crowd below 1, where leading bits are all alike, so bins there narrow toward 1.
 """
 
 from dataclasses import dataclass
@@ -10,12 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cutline.counts.batch import GROUPS
-from cutline.counts.cells import Cells, Ranges
+from cutline.counts.cells import Cells, Ranges, from_key, to_key
 from cutline.metrics import Floats, Ints
 
 _SHIFT = 44  # leaves the sign, the exponent and 8 bits of the mantissa
 _OCTAVE = 256
 _ONE, _INFINITY = 1023 * _OCTAVE, 2047 * _OCTAVE
+_CROWD = 6  # scores within 2**-6 below 1 are binned by their distance from it
 _WORTH_A_TABLE = 4  # ranges
 
 
@@ -23,11 +25,13 @@ _WORTH_A_TABLE = 4  # ranges
 class _Bins:
     ranges: Ranges  # the bin after the last of these holds NaN
     by_leading_bits: NDArray[np.int16]
+    near_one: int  # the first of the bins that only `by_distance` tells apart
+    by_distance: NDArray[np.int16]
 
 
 @cache
 def _bins() -> _Bins:
-    starts = np.unique(
+    leading = np.unique(
         np.concatenate(
             [
                 np.arange(0, _INFINITY, 4 * _OCTAVE),
@@ -37,19 +41,44 @@ def _bins() -> _Bins:
             ]
         )
     )
-    low = (starts << _SHIFT).view(np.float64)
-    high = np.append(np.nextafter(low[1:], 0.0), np.inf)
+    starts = _value(leading)
     # Both signs share the bin at zero, so that 0.0 and -0.0 stay together.
-    ranges = Ranges(np.append(-high[::-1], low[1:]), np.append(-low[:0:-1], high))
-    zero = len(starts) - 1
-    steps = np.repeat(np.arange(len(starts), dtype=np.int16), np.diff(starts, append=_INFINITY + 1))
-    nan = np.full(_OCTAVE - 1, len(ranges), np.int16)
-    return _Bins(ranges, np.concatenate([zero + steps, nan, zero - steps, nan], dtype=np.int16))
+    negative = np.append(-np.inf, np.nextafter(-starts[:0:-1], 0.0))
+    distances = np.arange(_ONE - 53 * _OCTAVE, _ONE - _CROWD * _OCTAVE + 1, _OCTAVE // 32)
+    crowded = np.maximum(np.nextafter(1 - _value(distances[1:]), 1.0), 1 - 2.0**-_CROWD)
+    apart = (starts <= 1 - 2.0**-_CROWD) | (starts >= 1)
+    low = np.unique(np.concatenate([negative, starts[apart][1:], crowded[crowded < 1]]))
+    ranges = Ranges(low, np.append(from_key(to_key(low[1:]) - 1), np.inf))
+
+    def table(firsts: Ints, values: Floats, size: int) -> NDArray[np.int16]:
+        bins = np.searchsorted(low, values, "right") - 1
+        return np.repeat(bins.astype(np.int16), np.diff(firsts, append=size))
+
+    nan = np.full(_OCTAVE - 1, len(low), np.int16)
+    coarse = np.where(apart, starts, 1 - 2.0**-_CROWD)
+    signs = [table(leading, each, _INFINITY + 1) for each in (coarse, -starts)]
+    return _Bins(
+        ranges,
+        np.concatenate([signs[0], nan, signs[1], nan]),
+        int(np.searchsorted(low, 1 - 2.0**-_CROWD)),
+        table(np.append(0, distances[1:]), 1 - _value(distances), distances[-1] + 1),
+    )
+
+
+def _value(leading: Ints) -> Floats:
+    return (leading << _SHIFT).view(np.float64)
+
+
+def _leading(scores: Floats) -> Ints:
+    return (scores.view(np.uint64) >> _SHIFT).view(np.int64)
 
 
 def _bin(scores: Floats) -> NDArray[np.int16]:
-    leading = (scores.view(np.uint64) >> _SHIFT).view(np.int64)
-    return _bins().by_leading_bits.take(leading, mode="wrap")
+    bins = _bins()
+    found = bins.by_leading_bits.take(_leading(scores), mode="wrap")
+    rows = np.flatnonzero(found == bins.near_one)
+    found[rows] = bins.by_distance.take(_leading(1 - scores.take(rows)), mode="wrap")
+    return found
 
 
 @dataclass(frozen=True)
