@@ -16,7 +16,6 @@ from cutline.metrics import Floats
 Hashes = NDArray[np.uint64]
 
 _EXACT = 2**53  # whole numbers below this are exact as doubles
-_FLAGS = "WHEN {0} IN ('true', 'yes') THEN 1 WHEN {0} IN ('false', 'no') THEN 0"
 
 
 def cell_sql(column: str, kind: str) -> str:
@@ -35,8 +34,10 @@ def cell_sql(column: str, kind: str) -> str:
         WHEN regexp_full_match({text}, '-?[0-9]+') THEN TRY_CAST({text} AS HUGEINT) % {_EXACT}
         WHEN {text} >= '-' AND {text} < ':' THEN coalesce(
             TRY_CAST({text} AS DOUBLE), floor(epoch(TRY_CAST(upper({text}) AS TIMESTAMP))))
-        {_FLAGS.format(text)} END"""
-    return f"coalesce(({spelled})::DOUBLE, {text_sql(f'nullif({text}, {chr(39) * 2})')})"
+        WHEN {text} IN ('true', 'yes') THEN 1
+        WHEN {text} IN ('false', 'no') THEN 0 END"""
+    words = text_sql(f"nullif({text}, '')")
+    return f"coalesce(({spelled})::DOUBLE, {words})"
 
 
 def text_sql(text: str) -> str:
@@ -44,11 +45,11 @@ def text_sql(text: str) -> str:
     return f"('0x' || left(md5({text}), 13))::BIGINT::DOUBLE"
 
 
-def cells_query(source: Source, names: Sequence[str], table: str) -> str:
-    """SQL for `stacked`: each row's position, then these columns."""
+def cells_query(source: Source, names: Sequence[str], table: str, *extra: str) -> str:
+    """SQL for `stacked`: each row's position, then these columns, then any `extra` SQL."""
     cells = [cell_sql(quote(name), source.binder.types[name]) for name in names]
-    listed = ", ".join(f"{sql} AS c{n}" for n, sql in enumerate([f"{ROW}::DOUBLE", *cells]))
-    return f"SELECT {listed} FROM {table}"
+    listed = (f"{sql} AS c{n}" for n, sql in enumerate([f"{ROW}::DOUBLE", *cells, *extra]))
+    return f"SELECT {', '.join(listed)} FROM {table}"
 
 
 def stacked(arrays: Arrays) -> Hashes:

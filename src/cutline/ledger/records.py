@@ -32,12 +32,10 @@ class RowSet(Stored, frozen=True, kw_only=True):
         A digest of the table and of the keys of the plan that pick these rows from it.
     table
         A digest of the table's content and of the options it was read with.
-    columns
-        A digest of the columns' names.
     digests
         Order-independent digests of these rows' columns.
     table_digests
-        The same for all of the table's splits together, which have `table_rows`.
+        The same for the whole table, which has `table_rows`.
     """
 
     key: str
@@ -45,7 +43,6 @@ class RowSet(Stored, frozen=True, kw_only=True):
     rows: int
     table: str
     table_rows: int
-    columns: str
     digests: list[str] = []
     table_digests: list[str] = []
 

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from cutline.data.dataset import Dataset
 from cutline.data.table import Table
 from cutline.ledger.content import Contents, combined
+from cutline.ledger.describe import Describer
 from cutline.ledger.recognise import Recogniser
 from cutline.ledger.records import AnyRecord, Record, now, portable
 from cutline.ledger.store import Ledger
@@ -28,9 +29,12 @@ class Books:
         tables: Mapping[SplitName | None, Table],
     ) -> None:
         self.dataset, self.plan, self.ledger = dataset, dataset.plan, ledger
-        self.rows = Recogniser(ledger, dataset, contents, tables)
+        self.rows = Describer(ledger, dataset, contents)
+        self.overlaps = Recogniser(ledger, self.plan, self.rows, tables).overlaps
         self.portable, self.plan_key = portable(self.plan), self.plan.selection_key
         self._contents = contents
+        self.test = dataset.parts.get("test")
+        self.parts = [*dataset.development(), *([self.test] if self.test else [])]
 
     @cached_property
     def data_sha256(self) -> str:

@@ -67,12 +67,12 @@ def guard(
 def sealed_among(books: Books, parts: Sequence[Part]) -> dict[str, Overlap]:
     """How these parts overlap each sealed test, by the name of the selection that sealed it."""
     sealed = history.still_sealed(books.ledger.records)
-    if test := books.dataset.parts.get("test"):
-        own = books.rows.key(test)
+    if books.test:
+        own = books.rows.key(books.test)
         sealed = {name: each for name, each in sealed.items() if each.test and each.test.key != own}
     tests = {name: each.test for name, each in sealed.items() if each.test}
     earlier = {rows.key: (rows, sealed[name]) for name, rows in tests.items()}
-    found = [books.rows.overlaps(part, earlier) for part in parts]
+    found = [books.overlaps(part, earlier) for part in parts]
     return {
         name: max((each[rows.key] for each in found), key=lambda overlap: overlap.of_old)
         for name, rows in tests.items()

@@ -160,7 +160,7 @@ class Opening:
             seen_share=seal.seen_share,
             seen_by=seal.seen_by,
             opened_share=seal.opened_share,
-            notes=seal.notes,
+            notes=seal.notes + sorted(past.doubts) * (not past.spent),
         )
 
     def _record(self, status: Status) -> Opened:

@@ -26,6 +26,8 @@ class Past:
         Selections that held these rows back as their test.
     spends
         The keys of the sealed tests that opening this one would open too.
+    doubts
+        What could not be checked. It can depend on the test's scores, so only an opening says it.
     """
 
     seen: dict[str, float] = field(default_factory=dict)
@@ -59,7 +61,7 @@ class Past:
         return self.seen_share > LIMIT
 
     def seal(self, records: Mapping[str, AnyRecord], books: Books) -> Seal:
-        others = [name for name, each in self.held.items() if not books.is_own(each)]
+        others = [name for name, each in self.held.items() if each.plan_key != books.plan_key]
         return Seal(
             seen_share=round(self.seen_share, 4),
             seen_by=_distinct(records, self.seen),
@@ -82,16 +84,13 @@ class Past:
                 f"About {percent(max(self.checked.values()))} of the test rows were training or "
                 "validation rows when `check` ran with another split."
             )
-        if not self.spent:
-            yield from sorted(self.doubts)
 
 
 def past_of(books: Books) -> Past:
     """Look for every recorded set of rows among the test rows."""
     past, records = Past(), books.ledger.records
-    if "test" not in books.dataset.parts:
+    if (part := books.test) is None or not records:
         return past
-    part = books.dataset.parts["test"]
     own = books.rows.key(part)
     earlier: dict[str, tuple[RowSet, Record]] = {}
     for record in records.values():
@@ -101,7 +100,7 @@ def past_of(books: Books) -> Past:
         for rows in (*seen, *([record.test] if record.test else [])):
             if rows.key not in earlier or isinstance(record, Opened):  # which has more digests
                 earlier[rows.key] = rows, record
-    found = books.rows.overlaps(part, earlier)
+    found = books.overlaps(part, earlier)
     for name, record in records.items():
         test = found[record.test.key] if record.test else Overlap()
         if isinstance(record, Opened):

@@ -30,6 +30,7 @@ def select(books: Books, *, volume: float | None, resplit: bool) -> Selection:
         return past, _unless_recorded(books, Selected, made, resplit=past.resplit)
 
     past = books.settle(judge)
+    books.rows.restore_witnesses(books.parts)
     if isinstance(made, NoFeasibleRuleError):
         raise made
     books.ledger.cache(books.cache_name("selection", books.data_sha256), made)
@@ -104,14 +105,13 @@ def _unless_recorded(
         if isinstance(each, Selected) and type(each) is kind and books.is_own(each):  # noqa: SIM102
             if (each.plan, each.choice, each.resplit) == (books.portable, choice, resplit):
                 return []
-    seen, test = books.dataset.development(), books.dataset.parts.get("test")
-    described = books.rows.describe([*seen, *([test] if test else [])])
+    described = books.rows.describe(books.parts)
     record = kind(
         **books.heading(),
         choice=choice,
         figures=figures_of(chosen.validation, {}) if chosen else None,
-        seen=described[: len(seen)],
-        test=described[-1] if test else None,
+        seen=[rows for rows in described if "test" not in rows.splits],
+        test=next((rows for rows in described if "test" in rows.splits), None),
         resplit=resplit,
     )
     return [record]

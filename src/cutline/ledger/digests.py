@@ -1,0 +1,67 @@
+"""Digests of whole columns: safe to commit, and equal for the same rows in any order."""
+
+import hashlib
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from cutline.data.dataset import Part
+from cutline.data.source import Source
+from cutline.ledger.agreement import BEYOND_CHANCE, information
+from cutline.ledger.cells import Hashes, added, cells_query, joined, total
+from cutline.ledger.witnesses import Witnesses, on_cells
+
+Group = tuple[int, ...]
+# In fewer rows than this, a digest could be used to guess a cell.
+_FEWEST_ROWS = 10
+
+
+def digests_of_part(part: Part, own: Witnesses, names: Sequence[str]) -> list[str]:
+    """Digests of these columns. `own` decides which of them say enough to be kept."""
+    if len(own) == part.rows:
+        groups = _groups(own, names)
+        return _texts(_sums(groups, own.cells), part.rows) if groups else []
+    return digests_of_table(part.source, part.table, part.rows, own, names)
+
+
+def digests_of_table(
+    source: Source, table: str, rows: int, own: Witnesses, names: Sequence[str]
+) -> list[str]:
+    if not (groups := _groups(own, names)):
+        return []
+    used = sorted({0, *(place for group in groups for place in group)})
+    query = cells_query(source, [own.columns[place].name for place in used[1:]], table)
+    renumbered = [tuple(map(used.index, group)) for group in groups]
+    return _texts(
+        source.engine.reduce(query, partial(on_cells, partial(_sums, renumbered)), added), rows
+    )
+
+
+def _groups(own: Witnesses, names: Sequence[str]) -> list[Group]:
+    """Columns to digest together, such that unrelated data would not give the same digest."""
+    places = [place for place, each in enumerate(own.columns) if place and each.name in names]
+    if len(own) < _FEWEST_ROWS or not places:
+        return []
+    label, time = own.places("label"), own.places("time")
+    groups = [(place, *time) for place in places if own.is_measured(place)]
+    if label and information(joined(own.cells[label])) >= BEYOND_CHANCE:
+        groups += [(place, *label) for place in places if own.is_measured(place)]
+        serial = [p for p in places if own.distinct[p] == len(own) and not own.is_measured(p)]
+        serial += [0] * (not own.places("id", "time"))
+        groups += [(p, *(t for t in time if t != p), *label) for p in serial if p not in label]
+    if len(places) == len(own.names):
+        whole = tuple(sorted(places, key=lambda place: own.columns[place].name.casefold()))
+        counts = np.unique(joined(own.cells[list(whole)]), return_counts=True)[1]
+        # The chance that another sample has the same count of every value, by Stirling's formula.
+        if np.log(2 * np.pi * np.sort(counts)[:-1]).sum() / 2 >= BEYOND_CHANCE:
+            groups.append(whole)
+    return groups
+
+
+def _sums(groups: Sequence[Group], cells: Hashes) -> Hashes:
+    return np.array([total(joined(cells[place] for place in group)) for group in groups])
+
+
+def _texts(sums: Hashes, rows: int) -> list[str]:
+    return sorted({hashlib.sha256(f"{rows} {each}".encode()).hexdigest()[:16] for each in sums})
