@@ -1,7 +1,6 @@
 """The calls that take a plan, and results that can act: open the test, report, export, apply."""
 
 import json
-from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
@@ -31,10 +30,22 @@ class Decision(decision.Decision, frozen=True, kw_only=True, dict=True):
     def apply(self, frame: Any) -> Any:
         """The frame, of the same kind, with `cutline_score` and `cutline_alert` added."""
         from cutline.deploy.apply import apply_to_frame
+        from cutline.deploy.model import apply_model
 
-        return vars(self).get("applier", apply_to_frame)(
-            self, frame, files=vars(self).get("files", FileOptions())
-        )
+        files = vars(self).get("files", FileOptions())
+        if model := vars(self).get("candidate"):
+            return apply_model(self, frame, files=files, model=model, hidden=vars(self)["hidden"])
+        return apply_to_frame(self, frame, files=files)
+
+    @property
+    def estimator(self) -> Any:
+        """The fitted estimator that gives the score; None for SQL or a function."""
+        model = vars(self).get("candidate")
+        return model.scorer.estimator if model else None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A struct pickles only its fields, which would leave the model behind.
+        return _recast, (Decision, decision.Decision(**msgspec.structs.asdict(self)), vars(self))
 
 
 class _Actions:
@@ -258,9 +269,7 @@ def _file_options(plan: Plan) -> FileOptions:
 def _active(kind: type[S], stored: selection.Study, sealed: Sealed) -> S:
     context: dict[str, Any] = {"files": _file_options(sealed.plan)}
     if model := sealed.plan.models.get(stored.rule):
-        from cutline.deploy.model import apply_model
-
-        context["applier"] = partial(apply_model, model=model, hidden=sealed.dataset.source.hidden)
+        context |= {"candidate": model, "hidden": sealed.dataset.source.hidden}
     usable = _recast(Decision, stored.decision, context)
     return _recast(kind, msgspec.structs.replace(stored, decision=usable), {"sealed": sealed})
 

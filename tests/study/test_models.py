@@ -1,5 +1,6 @@
 import json
 import os
+import pickle
 import subprocess
 import sys
 from pathlib import Path
@@ -9,12 +10,14 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from sklearn.compose import make_column_transformer
 from sklearn.ensemble import IsolationForest, RandomForestClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import confusion_matrix
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from spark_session import spark_frame
 
 import cutline
 from cutline import InputError, NotFreshError
@@ -181,7 +184,7 @@ def test_fingerprint_is_the_same_in_another_process(select, tmp_path):
         "from test_models import *; "
         "print(json.dumps(cutline.select(plan(forest()), data=rows(), ledger='l').decision.model))"
     )
-    env = os.environ | {"PYTHONPATH": str(Path(__file__).parent)}
+    env = os.environ | {"PYTHONPATH": os.pathsep.join([str(Path(__file__).parent), *sys.path])}
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=env)
     assert json.loads(printed) == select(forest()).decision.model is not None
 
@@ -194,6 +197,42 @@ def test_function_that_changes_after_selection_does_not_spend_the_test(select):
         selection.open_test()
     factor[0] = 1
     assert selection.open_test().status == "final"
+
+
+def test_decision_pickles_with_its_model(select):
+    decision, new = select(LogisticRegression()).decision, rows()[FEATURES]
+    applied = pickle.loads(pickle.dumps(decision)).apply(new)
+    scores = decision.estimator.predict_proba(new)[:, 1]
+    assert (applied.cutline_alert == (scores >= decision.threshold)).all()
+
+
+def test_queue_applies_to_a_model_fitted_from_a_file(tmp_path):
+    frame = rows().assign(
+        day=pd.date_range("2025-01-01", periods=600, freq="h"), kind=["web", "shop"] * 300
+    )
+    frame.drop(columns="part").to_csv(tmp_path / "rows.csv", index=False)
+    encoder = make_column_transformer((OneHotEncoder(), ["kind"]), remainder="passthrough")
+    queued = cutline.Plan(
+        data=plan("a").to_dict()["data"] | {"path": tmp_path / "rows.csv", "time": "day"},
+        rules={"model": make_pipeline(encoder, LogisticRegression())},
+        goal={"maximize": "recall"},
+        capacity={"alerts": 3, "per": "day", "mode": "top"},
+    )
+    result = cutline.select(queued, ledger=tmp_path / "ledger").open_test()
+    applied = result.decision.apply(frame[-result.test.rows :])
+    assert confusion_matrix(applied.y, applied.cutline_alert).ravel().tolist() == counts(
+        result.test
+    )
+    assert applied.groupby(applied.day.dt.date).cutline_alert.sum().max() == 3
+
+
+@pytest.mark.spark
+def test_spark_rows_are_refused(select):
+    distributed = spark_frame(rows().to_dict("list"))
+    with pytest.raises(InputError, match="cannot run on Spark"):
+        select(LogisticRegression(), distributed)
+    with pytest.raises(InputError, match="cannot score a Spark frame"):
+        select(LogisticRegression()).decision.apply(distributed)
 
 
 def test_export_is_refused(select):

@@ -50,6 +50,10 @@ class Scorer:
             )
         return self._run(frame)
 
+    @property
+    def estimator(self) -> Any:
+        return self._function.estimator if isinstance(self._function, EstimatorScores) else None
+
     def pin(self, frame: Any, scores: Floats) -> None:
         """Keep a few of these rows, which must get these scores even without the others."""
         places = np.arange(1, len(frame), max(2, len(frame) // _PROBE_ROWS))[::-1]

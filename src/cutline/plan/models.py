@@ -26,7 +26,9 @@ class Model:
     @property
     def method(self) -> str | None:
         """The estimator's method that gives scores; None for a function."""
-        return next((name for name in _RESPONSES if hasattr(self.scorer, name)), None)
+        # Some estimators show their methods only once they are fitted.
+        holders = (self.scorer, type(self.scorer))
+        return next((name for each in holders for name in _RESPONSES if hasattr(each, name)), None)
 
     @property
     def description(self) -> str:
