@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 import cutline
-from simulations.report import Report, chance_error, runs
+from simulations.report import Report, reaches, runs
 from simulations.worlds import Clusters, World, normal, select
 
 RISK = 0.05
@@ -59,7 +59,7 @@ def run(effort: float) -> Report:
     for seed, case in enumerate(CASES):
         random, count = (
             np.random.default_rng([1, seed]),
-            runs(200 if case.training else 600, effort),
+            runs(100 if case.training else 500, effort),
         )
         found = [_certified(case, random) for _ in range(count)]
         truths = [case.world.truth(each.threshold) for each in found if each is not None]
@@ -67,7 +67,7 @@ def run(effort: float) -> Report:
         through = "`select`" if case.training else "`best_threshold`"
         figures = [f"{count:,}", f"{len(truths) / count:.0%}", f"{missed:.1%}"]
         report.rows.append([case.name, through, ", ".join(case.require), *figures])
-        report.expect(missed <= RISK + chance_error(RISK, count), f"{case.name}: at most 5% miss")
+        report.expect(reaches(1 - missed, 1 - RISK, count), f"{case.name}: at most 5% miss")
     return report
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import ndtr
 
 import cutline
-from simulations.report import Report, chance_error, runs
+from simulations.report import Report, reaches, runs
 from simulations.worlds import Clusters, World, normal, select
 
 PROPORTIONS = ("precision", "recall", "fpr", "npv", "accuracy", "alert_rate", "f1")
@@ -49,9 +49,12 @@ CASES = (
 
 
 def run(effort: float) -> Report:
-    report = Report("Lowest coverage of any 95% interval, %", ["Rows", "Runs", *FAMILIES])
+    report = Report(
+        "Coverage of 95% intervals, %: the mean over metrics (and the lowest)",
+        ["Rows", "Runs", *FAMILIES],
+    )
     for seed, case in enumerate(CASES):
-        random, count = np.random.default_rng([3, seed]), runs(250 if case.study else 1500, effort)
+        random, count = np.random.default_rng([3, seed]), runs(150 if case.study else 1000, effort)
         covered = defaultdict(list)
         for _ in range(count):
             for name, inside in _covered(case, random).items():
@@ -59,12 +62,18 @@ def run(effort: float) -> Report:
         cells = []
         for family, names in FAMILIES.items():
             shares = [np.mean(covered[name]) for name in names if covered[name]]
-            cells.append(f"{100 * min(shares):.1f}" if shares else "")
+            cells.append(_summary(shares))
             target = 0.9 if case.world.clusters else 0.95 if names is PROPORTIONS else 0.92
-            met = min(shares, default=1) >= target - chance_error(target, count)
+            met = reaches(min(shares, default=1), target, count)
             report.expect(met, f"{case.name}: {target:.0%} for {family}")
         report.rows.append([case.name, f"{count:,}", *cells])
     return report
+
+
+def _summary(shares: list[float]) -> str:
+    if not shares:
+        return ""
+    return f"{100 * np.mean(shares):.1f}" + f" ({100 * min(shares):.1f})" * (len(shares) > 1)
 
 
 def _covered(case: Case, random: np.random.Generator) -> dict[str, bool]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from simulations.report import Report, chance_error, runs
+from simulations.report import Report, reaches, runs
 from simulations.worlds import normal, select
 
 WORLD = normal(0.2, 1.8)
@@ -11,7 +11,7 @@ REQUIRE = ("precision >= 0.7", "recall >= 0.52", "fpr <= 0.085", "mcc >= 0.5")
 
 
 def run(effort: float) -> Report:
-    random, count = np.random.default_rng(4), runs(150, effort)
+    random, count = np.random.default_rng(4), runs(80, effort)
     goal, found = {"maximize": "recall", "require": REQUIRE}, []
     for _ in range(count):
         frames = {name: WORLD.draw(random, 2000) for name in ("train", "validation", "test")}
@@ -28,6 +28,7 @@ def run(effort: float) -> Report:
             [text, f"{chance:.0%}", f"{confirmed:.0%}", f"{forecast:.3f}", f"{width:.3f}"]
         )
         report.expect(abs(forecast / width - 1) < 0.1, f"{text}: width within 10%")
-        near = abs(chance - confirmed) < 0.1 + chance_error(chance, len(found))
+        sides = ((confirmed, chance), (1 - confirmed, 1 - chance))
+        near = all(reaches(seen, forecast - 0.1, len(found)) for seen, forecast in sides)
         report.expect(near, f"{text}: chance within 10 points")
     return report

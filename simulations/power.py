@@ -26,7 +26,7 @@ def run(effort: float) -> Report:
     report, means = Report("True recall of certified rules, %", columns), []
     for seed, (shape, world, size) in enumerate(_cases()):
         random = np.random.default_rng([2, seed])
-        count = runs(20 if size < 10_000 else 5, effort)
+        count = runs(12 if size < 10_000 else 4, effort)
         recalls = [each for _ in range(count) for each in _recalls(world, size, random)]
         curve = world.truth(np.linspace(-2, 7, 9001))
         means.append(

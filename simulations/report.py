@@ -1,8 +1,9 @@
 """A study's table and the targets that it is held to."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+
+from scipy.special import bdtr
 
 
 @dataclass
@@ -28,6 +29,9 @@ def runs(full: int, effort: float) -> int:
     return max(round(full * effort), 4)
 
 
-def chance_error(share: float, count: int) -> float:
-    """How far a share observed in `count` runs may stray by chance: three standard errors."""
-    return 3 * math.sqrt(share * (1 - share) / count)
+def reaches(observed: float, target: float, count: int) -> bool:
+    """Whether a share of `count` runs is at least `target`, within simulation error.
+
+    It is, unless a true share of `target` would come out so low less than once in a thousand.
+    """
+    return bool(bdtr(round(observed * count), count, max(target, 0.0)) >= 0.001)

@@ -6,7 +6,8 @@ import pytest
 from inference.evidence import confusion, evidence
 from scipy.stats import binomtest
 
-from cutline.counts.groups import Clustering
+from cutline.counts.batch import Batch
+from cutline.counts.groups import Clustering, sum_groups
 from cutline.inference.intervals import intervals, proportion_interval, verdict
 from cutline.metrics import COSTS, STANDARD
 from cutline.plan.goal import parse_requirement
@@ -118,6 +119,22 @@ def test_the_wider_clustering_is_reported_and_named():
     result, methods = intervals(both, 0, STANDARD)
     assert methods["recall"].endswith("12 days")
     assert width(result["recall"]) > 5 * width(intervals(mixed, 0, STANDARD)[0]["recall"])
+
+
+def test_runs_of_like_blocks_widen_an_interval_over_time():
+    block = np.arange(4000) // 200
+    alerts = np.arange(4000) % 200 < np.where(block < 10, 80, 120)
+    rows = evidence(np.ones(4000), [alerts])
+    groups = sum_groups(Batch(np.ones(4000, np.int8), {}), block, [np.flatnonzero(alerts)])
+    by_entity, by_time = (
+        intervals(replace(rows, clusterings=(Clustering(kind, "", groups),)), 0, STANDARD)[0]
+        for kind in ("entity", "time")
+    )
+    # Of 19 pairs of neighbours, 18 agree and one differs.
+    inflation = np.sqrt(1 + 2 * 17 / 20)
+    assert width(by_time["recall"]) == pytest.approx(
+        inflation * width(by_entity["recall"]), rel=0.1
+    )
 
 
 def test_one_cluster_falls_back_to_rows_and_says_so():

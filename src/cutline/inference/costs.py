@@ -49,7 +49,7 @@ def _total(
         values = groups.alerts[:, saved_from, COST] - groups.alerts[:, decision, COST]
     total, size = float(values.sum()), sizes.sum()
     rest = size - sizes
-    variance = jackknife((total - values) * size / np.where(rest > 0, rest, size))
+    variance = jackknife((total - values) * size / np.where(rest > 0, rest, size), clustering)
     residuals = values - total * sizes / size
     unseen = _one_error(evidence, clustering, decision)
     never_negative = saved_from is None and min(values.min(), groups.totals[:, COST].min()) >= 0

@@ -93,9 +93,16 @@ def clump(sums: Floats, pooled: bool = False) -> Floats:
     return np.asarray(squares / np.where(total > 0, total, 1.0))
 
 
-def jackknife(replicates: Floats) -> float:
-    """The variance from a statistic's values without each cluster; NaN if one is undefined."""
-    return float(np.var(replicates)) * (len(replicates) - 1)
+def jackknife(replicates: Floats, clustering: Clustering) -> float:
+    """The variance from a statistic's values without each cluster; NaN if one is undefined.
+
+    Neighbouring blocks of time are often still alike, so their covariance is added if positive.
+    """
+    change = replicates - replicates.mean()
+    squares = float((change * change).sum())
+    if clustering.kind == "time":
+        squares += 2 * max(float((change[1:] * change[:-1]).sum()), 0.0)
+    return squares * (len(change) - 1) / len(change)
 
 
 @dataclass(frozen=True)
@@ -172,7 +179,7 @@ class Table:
         independent = float((slopes**2 * self.cells * self.row_weight).sum())
         without = self.cells - self.by_cluster
         replicates = statistic(np.where(without > _ROUNDING * self.cells, without, 0.0))
-        clustered = jackknife(replicates)
+        clustered = jackknife(replicates, self.clustering)
         if np.isnan(clustered):  # one cluster holds all of something that the statistic needs
             return self._whole_clusters(among)
         if clustered == 0 or independent == 0:
