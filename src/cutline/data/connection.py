@@ -3,7 +3,10 @@
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
+from typing import ClassVar
+from weakref import ref
 
 import duckdb
 
@@ -25,6 +28,13 @@ def literal(text: str) -> str:
 
 class Database:
     """A locked in-memory connection, with a private scratch folder that goes when it does."""
+
+    _latest: ClassVar["ref[Database] | None"] = None
+
+    @classmethod
+    def any(cls) -> "Database":
+        """For work that needs no data. Opening a database takes longer than a small study."""
+        return (cls._latest and cls._latest()) or _without_data()
 
     def __init__(
         self, paths: Iterable[Path] = (), *, timezone: str = "UTC", threads: int | None = None
@@ -52,6 +62,12 @@ class Database:
             SET enable_external_access = false;
             SET lock_configuration = true;
         """)
+        Database._latest = ref(self)
+
+
+@cache
+def _without_data() -> Database:
+    return Database()
 
 
 def reason(error: Exception) -> str:

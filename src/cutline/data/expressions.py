@@ -144,13 +144,8 @@ def is_number(kind: str) -> bool:
     return kind.endswith("INT") or bool(_WHOLE.fullmatch(kind) or _FRACTIONAL.fullmatch(kind))
 
 
-@cache
-def _database() -> Database:
-    return Database()
-
-
 def _parser() -> duckdb.DuckDBPyConnection:
-    return _database().connection.cursor()
+    return Database.any().connection.cursor()
 
 
 def _serialize(sql: str) -> Node:
