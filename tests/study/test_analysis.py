@@ -2,7 +2,7 @@
 
 import json
 import pickle
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import msgspec
 import numpy as np
@@ -13,7 +13,7 @@ from scipy.stats import beta
 from sklearn.metrics import brier_score_loss
 
 from cutline.counts.batch import MemoryRows
-from cutline.data.development import pieces
+from cutline.counts.batch import pieces
 from cutline.data.scan import ScannedRows
 from cutline.errors import InputError
 from cutline.parallel import merged
@@ -279,9 +279,12 @@ def test_work_can_be_pickled_and_batches_do_not_matter(monkeypatch):
     rows = frame(3000)
     expected = [each.analysis for each in run(rows, **options)]
 
+    def pieces(batch):
+        return [batch.take(slice(start, start + 97)) for start in range(0, len(batch), 97)]
+
     def in_pieces(whole):
         def reduce(self, work, merge):
-            batches = whole(self, lambda batch: pieces(batch, 97), lambda parts: sum(parts, []))
+            batches = whole(self, pieces, lambda parts: [*chain(*parts)])
             work = pickle.loads(pickle.dumps(work))
             return merged(map(work, batches[::-1]), merge)
 

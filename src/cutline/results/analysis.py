@@ -68,7 +68,7 @@ class SliceValue(Result, frozen=True, kw_only=True):
 
 
 class Stability(Result, frozen=True, kw_only=True):
-    """The rule in consecutive stretches of one split. Those without rows are left out.
+    """The rule in consecutive stretches of one split, empty ones included.
 
     Attributes
     ----------

@@ -5,7 +5,7 @@ import numpy as np
 from cutline.counts.batch import POSITIVE, VALIDATION
 from cutline.counts.cells import Cells
 from cutline.inference.comparison import near_best
-from cutline.metrics import COSTS, STANDARD, Counts, Floats
+from cutline.metrics import STANDARD, Counts, Floats
 from cutline.results.analysis import Explorer
 from cutline.results.evaluation import Evaluation
 from cutline.search.problem import Constraint
@@ -37,7 +37,8 @@ def explored_thresholds(contest: Contest) -> Floats:
             for each in classes
             if len(each)
         ),
-        *map(_thinning, (distinct[place:], distinct[:place][::-1], classes[1][::-1])),
+        *map(_thinning, (distinct[place:], distinct[:place][::-1])),
+        *map(_thinning, (distinct[::-1], classes[1][::-1])),
     ]
     return np.union1d(np.concatenate(picked), chosen)
 
@@ -57,7 +58,6 @@ def explore(
     shown = [profile.score.unoriented(each) for each in [None, *thresholds[::-1].tolist()]]
     chosen = 0 if at is None else len(thresholds) - int(np.searchsorted(thresholds, at))
     metrics = {"alerts": STANDARD["alerts"]} | key_metrics(plan)
-    metrics |= {"cost": COSTS["cost"]} if plan.costs else {}
     explorer = Explorer(
         thresholds=shown,
         chosen=chosen,

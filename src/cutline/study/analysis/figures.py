@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from cutline.metrics import STANDARD, Counts, Floats, Metric
+from cutline.metrics import COSTS, STANDARD, Counts, Floats, Metric
 from cutline.plan.plan import Plan
 from cutline.results.evaluation import Number
 from cutline.study.evaluate import amount
@@ -13,9 +13,9 @@ _ALWAYS = ("alert_rate", "precision", "recall", "fpr")
 
 
 def key_metrics(plan: Plan) -> dict[str, Metric]:
-    """The metrics that the goal names, and those that describe any rule."""
+    """The metrics that the goal names, those that describe any rule, and any costs."""
     named = {each.name: each for each in plan.goal.named}
-    return named | {name: STANDARD[name] for name in _ALWAYS}
+    return named | {name: STANDARD[name] for name in _ALWAYS} | (COSTS if plan.costs else {})
 
 
 def amounts(values: Floats) -> list[Number]:

@@ -15,6 +15,7 @@ from cutline.study.analysis.profile import Profile
 from cutline.study.contest import Contest
 
 _DECILES = np.arange(1, 10) / 10
+_SLIVER = 0.04  # a decile this close to the threshold gives way to it
 
 
 def shift(
@@ -51,7 +52,10 @@ def _edges(lows: Floats, weights: Floats, threshold: float | None) -> Floats:
     inner = np.flatnonzero((below > 0) & (weights > 0))
     if len(inner):
         inner = inner[np.abs(below[inner] - _DECILES[:, None]).argmin(axis=1)]
-    return np.union1d(lows[inner], [] if threshold is None else [threshold])
+    if threshold is None:
+        return np.unique(lows[inner])
+    apart = np.abs(below[inner] - below[np.searchsorted(lows, threshold)]) > _SLIVER
+    return np.union1d(lows[inner[apart]], [threshold])
 
 
 def _binned(name: str, edges: Floats, batch: Batch) -> Floats:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from operator import attrgetter
+from typing import Literal
 
 import msgspec
 import numpy as np
@@ -69,7 +70,9 @@ def _values(part: Part, formula: Formula) -> list[_Value]:
 class _Clusters:
     """One of the split's clusterings, with the cluster of each row in the low `bits` of a key."""
 
-    clustering: Clustering
+    kind: Literal["row", "entity", "time"]
+    unit: str
+    pooled: bool
     keys: Callable[[Batch], Ints]
     bits: int
 
@@ -79,9 +82,8 @@ class _Clusters:
 
     def of_value(self, pairs: Groups, place: int) -> Clustering:
         own = slice(*np.searchsorted(pairs.keys, np.array([place, place + 1]) << self.bits))
-        pooled = self.clustering.groups.pooled
-        groups = Groups(pairs.keys[own], pairs.totals[own], pairs.alerts[own], pooled)
-        return replace(self.clustering, groups=groups)
+        groups = Groups(pairs.keys[own], pairs.totals[own], pairs.alerts[own], self.pooled)
+        return Clustering(self.kind, self.unit, groups)
 
 
 def _measure(contest: Contest, formula: Formula, values: list[_Value]) -> list[SliceValue]:
@@ -90,12 +92,12 @@ def _measure(contest: Contest, formula: Formula, values: list[_Value]) -> list[S
     places = partial(_places, hashes, np.argsort(hashes))
     clusters = _clusters(contest)
     groupings: dict[str, Grouping] = {"value": Grouping(places)}
-    groupings |= {each.clustering.kind: Grouping(partial(each.within, places)) for each in clusters}
+    groupings |= {each.kind: Grouping(partial(each.within, places)) for each in clusters}
     rows = part.scan([score], extra={"slice": _hashed(formula)})
     sums = tally(rows, [contest.cut, Cut(score, None, missing_alerts=True)], groupings)
     found, whole = [], sums["value"]
     for place, totals, alerts in zip(whole.keys.tolist(), whole.totals, whole.alerts, strict=True):
-        own = tuple(each.of_value(sums[each.clustering.kind], place) for each in clusters)
+        own = tuple(each.of_value(sums[each.kind], place) for each in clusters)
         evidence = replace(contest.evidence, totals=totals, alerts=alerts, clusterings=own)
         pooled = place == len(values)
         found.append(
@@ -122,11 +124,13 @@ def _clusters(contest: Contest) -> list[_Clusters]:
                 block = measurer.plan.report.block
                 length = None if block is None else duration("report.block", block).days
                 keys = partial(_blocks, keys, times.keys, length)
-            found.append(_Clusters(each, keys, int(each.groups.keys.max()).bit_length()))
+            bits = int(each.groups.keys.max()).bit_length()
         elif each.kind == "entity" or uneven:
             bits = (MAX_CLUSTERS - 1).bit_length() if each.groups.pooled else _HASH_BITS
             keys = attrgetter("entity" if each.kind == "entity" else "key")
-            found.append(_Clusters(each, keys, bits))
+        else:
+            continue
+        found.append(_Clusters(each.kind, each.unit, each.groups.pooled, keys, bits))
     return found
 
 

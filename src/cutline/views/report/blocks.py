@@ -41,6 +41,13 @@ class Table:
     align: str
     title: str = ""
 
+    def trimmed(self) -> "Table":
+        """Without the columns that have nothing in them."""
+        used = [at for at in range(len(self.header)) if any(row.cells[at] for row in self.rows)]
+        rows = [Row([row.cells[at] for at in used], row.tone) for row in self.rows]
+        align = "".join(self.align[at] for at in used)
+        return Table([self.header[at] for at in used], rows, align, self.title)
+
 
 @dataclass(frozen=True)
 class Text:
@@ -121,7 +128,7 @@ def say(*sentences: str, tone: Tone = "") -> list[Block]:
 
 
 def bullets(items: Iterable[str], *, tone: Tone = "") -> list[Block]:
-    listed = [clipped(each, 2000) for each in items]
+    listed = list(items)
     return [Bullets(listed, tone)] if listed else []
 
 

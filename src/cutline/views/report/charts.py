@@ -58,4 +58,6 @@ class Chart:
 def spread_ticks(labels: Sequence[str], most: int) -> dict[float, str]:
     """Some of the labels of the positions 0, 1, 2 and so on, evenly spaced."""
     step = -(-len(labels) // most)
-    return {place: labels[place] for place in range(step // 2, len(labels), step)}
+    first = (len(labels) - 1 - (len(labels) - 1) // step * step) // 2
+    places = range(first, len(labels), step)
+    return {place: labels[place] for place in places}

@@ -6,7 +6,7 @@ from cutline.results.evaluation import Evaluation
 from cutline.results.selection import Candidate, Selection
 from cutline.views import sections
 from cutline.views.assurance import assurance_lines
-from cutline.views.format import count_text, difference_text, metric_text, points
+from cutline.views.format import count_text, counted, difference_text, metric_text, points
 from cutline.views.report.blocks import Cell, Row, Section, Table, bullets, clipped, say
 from cutline.views.report.wording import (
     Result,
@@ -18,6 +18,7 @@ from cutline.views.report.wording import (
 )
 
 MOST_CANDIDATES = 500
+_NOISE = 1e-9
 _MOST_TEXT = 120  # characters of a name or condition among many
 
 
@@ -32,8 +33,8 @@ def candidates(selection: Selection) -> Section:
     ranked = sorted(selection.candidates, key=standing)
     rows = [_candidate(selection, rule) for rule in ranked[:MOST_CANDIDATES]]
     header = ["Rule", f"{title(name)}, training", f"{title(name)}, validation", "AUC", "Outcome"]
-    optimism = ""
-    if selection.optimism:
+    optimism, figure = "", selection.validation.metrics[name]
+    if selection.optimism and selection.optimism > _NOISE * abs(figure or 1):
         amount = difference_text(name, selection.optimism).lstrip("+") + points(name)
         optimism = f"Being the best of several likely flatters it on validation by {amount}."
     more = len(ranked) - len(rows)
@@ -41,14 +42,14 @@ def candidates(selection: Selection) -> Section:
         "Candidates",
         [
             *say(f"{clipped(selection.rule)} was chosen.", selection.why, optimism),
-            Table(header, rows, "<>>><"),
+            Table(header, rows, "<>>><").trimmed(),
             *say(
                 sections.trials(selection),
                 f"The {more:,} weakest rules are only in the JSON." * bool(more),
                 tone="quiet",
             ),
         ],
-        "training and validation",
+        "training and validation" if selection.train else "validation",
     )
 
 
@@ -123,15 +124,14 @@ def _cases(result: Result) -> Table:
         return [alerts, *map(count_text, (found.tp, found.fp, found.fn, found.tn))]
 
     split, evaluation = judged_on(result)
-    rows = [Row([clipped(result.rule), *counts(evaluation), ""], "chosen")]
+    rows = [Row([clipped(result.rule), *counts(evaluation)], "chosen")]
     for name, found in result.baselines.items():
         gain = result.gain[name]
-        traded = Cell(
-            f"{count_text(gain.positives_gained)} gained", f"{count_text(gain.positives_lost)} lost"
-        )
-        rows.append(Row([clipped(name), *counts(found), traded]))
+        gained, lost = counted(gain.positives_gained, "positive"), count_text(gain.positives_lost)
+        traded = f"the rule gains {gained} and loses {lost}"
+        rows.append(Row([Cell(clipped(name), traded), *counts(found)]))
     header = ["Rule", "Alerts", "Caught (TP)", "False (FP)", "Missed (FN)", "Cleared (TN)"]
-    return Table([*header, "Positives, for the rule"], rows, "<>>>>>>", f"Cases on {split}")
+    return Table(header, rows, "<>>>>>", f"Cases on {split}")
 
 
 def assurance(result: Result) -> Section:

@@ -26,7 +26,8 @@ COLOURS = {
 }
 # In points. At this width the text is full size on a phone.
 _WIDTH, _HEIGHT = 370, 225
-_LEFT, _RIGHT, _TOP, _BOTTOM = 58, 16, 8, 42
+_LEFT, _RIGHT, _TOP, _BOTTOM = 60, 20, 8, 44
+_LINE, _CHARACTER = 14, 7
 _INK = "#1b2430"
 _STYLE: dict[str, Any] = {
     "svg.fonttype": "none",
@@ -47,6 +48,8 @@ _STYLE: dict[str, Any] = {
     "xtick.labelcolor": "#4a5563",
     "ytick.labelcolor": "#4a5563",
     "ytick.major.size": 0,
+    "ytick.major.pad": 6,
+    "xtick.major.pad": 5,
     "lines.linewidth": 1.8,
     "lines.markersize": 4.5,
 }
@@ -63,23 +66,30 @@ class Drawing:
 def draw(chart: Chart) -> Drawing:
     with matplotlib.style.context(["default", _STYLE]):
         figure = Figure(figsize=(_WIDTH / 72, _HEIGHT / 72), dpi=72)
-        width, height = 1 - (_LEFT + _RIGHT) / _WIDTH, 1 - (_TOP + _BOTTOM) / _HEIGHT
-        axes = figure.add_axes((_LEFT / _WIDTH, _BOTTOM / _HEIGHT, width, height))
+        axes = figure.add_axes((0, 0, 1, 1))
         if chart.x.log_from:
-            axes.set_xscale("symlog", linthresh=chart.x.log_from, linscale=0.4)
+            axes.set_xscale("symlog", linthresh=chart.x.log_from, linscale=0.7)
         if chart.y.log_from:
-            axes.set_yscale("symlog", linthresh=chart.y.log_from, linscale=0.4)
+            axes.set_yscale("symlog", linthresh=chart.y.log_from, linscale=0.7)
         for mark in chart.marks:
             _add(axes, mark)
         _label(axes.xaxis, chart.x, axes.set_xlim(chart.x.low, chart.x.high))
         _label(axes.yaxis, chart.y, axes.set_ylim(chart.y.low, chart.y.high))
-        # Fixed places spare Matplotlib measuring every label, which is most of its time.
-        axes.xaxis.set_label_coords(0.5, -26 / (height * _HEIGHT))
-        axes.yaxis.set_label_coords(-(_LEFT - 13) / (width * _WIDTH), 0.5)
-        axes.set_title("", y=1)
+        _place(axes)
         out = io.StringIO()
         figure.savefig(out, format="svg", transparent=True)
         return Drawing(_inline(out.getvalue()), _cursor(axes, chart.followed))
+
+
+def _place(axes: Axes) -> None:
+    """Fixed places spare Matplotlib measuring every label, which is most of its time."""
+    longest = max((len(each.get_text()) for each in axes.get_yticklabels()), default=0)
+    left = _LEFT + _CHARACTER * max(longest - 4, 0)
+    width, height = _WIDTH - left - _RIGHT, _HEIGHT - _TOP - _BOTTOM
+    axes.set_position((left / _WIDTH, _BOTTOM / _HEIGHT, width / _WIDTH, height / _HEIGHT))
+    axes.xaxis.set_label_coords(0.5, (_LINE - _BOTTOM) / height)
+    axes.yaxis.set_label_coords((_LINE - left) / width, 0.5)
+    axes.set_title("", y=1)
 
 
 def _numbers(values: Values) -> Floats:

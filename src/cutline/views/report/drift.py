@@ -3,7 +3,7 @@
 from cutline.results.analysis import Shift, Stability
 from cutline.results.final import TestResult
 from cutline.results.selection import Selection
-from cutline.views.format import count_text, counted
+from cutline.views.format import count_text
 from cutline.views.report.blocks import Block, Cell, Charts, Figures, Section, say
 from cutline.views.report.charts import Axis, Chart, Mark, spread_ticks
 from cutline.views.report.wording import Result, score_texts, selection_of, share_text
@@ -22,15 +22,15 @@ def over_time(result: Result) -> Section:
 
 
 def _spread(split: str, found: Stability) -> str:
-    unit = {None: "equal part", 1: "day", 7: "week"}.get(found.days, f"{found.days}-day period")
+    unit = {None: "part", 1: "day", 7: "week"}.get(found.days, f"{found.days}-day period")
     ranges = []
     for name in ("precision", "recall"):
         if known := [each for each in found.metrics[name] if each is not None]:
             ranges.append(f"{name} ran from {share_text(min(known))} to {share_text(max(known))}")
-    positives = count_text(round(sum(found.positives) / len(found.starts)))
+    positives = count_text(round(sum(found.positives) / sum(map(bool, found.rows))))
     return (
-        f"The {split} split covers {counted(len(found.starts), unit)}, with about {positives} "
-        f"positives in each{': ' * bool(ranges)}{', and '.join(ranges)}."
+        f"On {split}, each {unit} has about {positives} positives"
+        f"{'; ' * bool(ranges)}{', and '.join(ranges)}."
     )
 
 

@@ -1,7 +1,7 @@
 """The threshold explorer and the bands around the threshold, on validation alone."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import groupby
 from typing import TypeVar
 
@@ -30,11 +30,9 @@ def thresholds(selection: Selection) -> Section:
     explorer, span = selection.analysis.explorer, selection.analysis.near_best
     near = ""
     if span and span[0] != span[1]:
-        near = (
-            f"Thresholds from {number_text(span[0])} to {number_text(span[1])} do about as well "
-            "on validation, or better."
-        )
-    fitted = "The threshold was fitted on training, so it need not be the best one here."
+        low, high = score_texts(list(span))
+        near = f"Thresholds from roughly {low} to {high} do about as well here, or better."
+    fitted = "The threshold was fitted on training, so it need not be the best."
     blocks = say(near, fitted * (selection.train is not None))
     if explorer and len(explorer.thresholds) > 1:
         blocks.append(_slider(selection, explorer))
@@ -103,7 +101,7 @@ def _charts(
 
     precision, recall, fpr = (metrics[name] for name in ("precision", "recall", "fpr"))
     queued = selection.decision.capacity and selection.decision.capacity.queued
-    chance = [] if queued else [Mark("dashed", [0, 1], [0, 1], "chance", "muted")]
+    chance = [] if queued else [Mark("dashed", fpr, fpr, "chance", "muted")]
     second = ["cost"] * ("cost" in metrics) + required_metrics(selection.require) + ["alerts"]
     names = list(dict.fromkeys([selection.metric, *second, "precision"]))[:2]
     return [
@@ -117,12 +115,21 @@ def _charts(
         ),
         chart(
             "ROC curve, after the queue" if queued else "ROC curve",
-            replace(metric_axis("fpr"), label="False positive rate"),
+            _fpr_axis(fpr, start),
             metric_axis("recall"),
             Mark("line", fpr, recall),
             *chance,
         ),
     ]
+
+
+def _fpr_axis(rates: Values, chosen: int) -> Axis:
+    """Logarithmic where the chosen point would otherwise lie on the other axis."""
+    rate, most = rates[chosen] or 0.0, max(each or 0.0 for each in rates)
+    if not 0 < rate < 0.02 * most:
+        return Axis("False positive rate", percent=True, low=0)
+    log_from = 10.0 ** math.floor(math.log10(max(rate, 1e-4)))
+    return Axis("False positive rate, log scale", percent=True, low=0, log_from=log_from)
 
 
 def _limits(selection: Selection, name: str) -> list[Mark]:

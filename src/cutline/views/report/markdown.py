@@ -18,7 +18,7 @@ from cutline.views.report.blocks import (
 )
 
 _MARKUP = re.compile(
-    r"[\\`*\[\]|~$#!&]|<(?![ =])|(?<![^\W_])_|_(?![^\W_])|^[-+>=]|(?<=\d)[.)](?= |$)"
+    r"[\\`*\[\]|~$#!&]|<(?![ =])|(?<![^\W_])_|_(?![^\W_])|^>|^[-+](?![\d.])|(?<=\d)[.)](?= |$)"
 )
 # GitHub makes links of these even when they are escaped, but not across a word joiner.
 _LINKS = re.compile(r"@|:(?=//)|\bwww(?=\.)|#(?=\d)", re.I)

@@ -23,6 +23,8 @@ def data(study: Study) -> Section:
         labels = (split.positives, split.negatives, split.unlabelled)
         span = f"{split.first} to {split.last}" if split.first else ""
         counts = ["sealed" if each is None else f"{each:,}" for each in labels]
+        if not any(each.unlabelled for each in accounts.splits.values()):
+            counts[-1] = ""
         rows.append(Row([Cell(_SPLITS[name], span), f"{split.rows:,}", *counts]))
     for why, count in (("split.gap", accounts.gap), ("data.where", accounts.filtered)):
         rows += [Row([f"Left out by {why}", f"{count:,}", "", "", ""], "quiet")] * bool(count)
@@ -31,7 +33,9 @@ def data(study: Study) -> Section:
         "Data",
         [
             *say(f"{counted(accounts.rows, 'row')}, split {kind}."),
-            Table(["Split", "Rows", "Positives", "Negatives", "Unlabelled"], rows, "<>>>>"),
+            Table(
+                ["Split", "Rows", "Positives", "Negatives", "Unlabelled"], rows, "<>>>>"
+            ).trimmed(),
         ],
     )
 

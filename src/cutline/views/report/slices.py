@@ -2,12 +2,20 @@
 
 from cutline.results.analysis import SliceValue
 from cutline.results.evaluation import Verdict
-from cutline.views.format import count_text
+from cutline.views.format import count_text, counted
 from cutline.views.report.blocks import Cell, Row, Section, Table, badge, clipped, say
-from cutline.views.report.wording import Result, estimate, judged_on, leading_metrics, title
+from cutline.views.report.wording import (
+    Result,
+    estimate,
+    is_weighted,
+    judged_on,
+    leading_metrics,
+    title,
+)
 
 MOST_ROWS = 600  # over all slices
 _MOST_METRICS = 4
+_PER_ROW = {"alerts": "alert_rate", "cost": "cost_per_row"}  # totals only reflect a slice's size
 _WORST_FIRST: tuple[Verdict, ...] = ("failed", "inconclusive", "met")
 
 
@@ -15,10 +23,11 @@ def slices(result: Result) -> Section:
     found = result.analysis.slices
     if not found:
         return Section("Slices", [])
-    names = leading_metrics(result, "precision", "recall", "alert_rate")[:_MOST_METRICS]
+    leading = leading_metrics(result, "precision", "recall", "alert_rate")
+    names = list(dict.fromkeys(_PER_ROW.get(name, name) for name in leading))[:_MOST_METRICS]
     values = [each for listed in found.values() for each in listed]
     judged = any(each.requirements for each in values)
-    header = ["Value", "Rows", "Positives", *map(title, names), *["Requirements"] * judged]
+    header = ["Value", *map(title, names), *["Requirements"] * judged]
     room = len(values) if len(values) <= MOST_ROWS else MOST_ROWS // len(found)
     blocks = say(
         "Largest first, with 95% intervals.",
@@ -29,7 +38,7 @@ def slices(result: Result) -> Section:
     for text, listed in found.items():
         shown = _shortlist(listed, room)
         rows = [_row(each, names, judged) for each in shown]
-        align = "<" + ">" * (2 + len(names)) + "<" * judged
+        align = "<" + ">" * len(names) + "<" * judged
         blocks.append(Table(header, rows, align, f"By {clipped(text)}"))
         if more := len(listed) - len(shown):
             blocks += say(f"{more:,} more values are in the JSON.", tone="quiet")
@@ -49,10 +58,11 @@ def _shortlist(values: list[SliceValue], room: int) -> list[SliceValue]:
 def _row(value: SliceValue, names: list[str], judged: bool) -> Row:
     found = value.evaluation
     name = "(all others)" if value.pooled else "(missing)" if value.value is None else value.value
-    cells: list[str | Cell] = [
-        Cell(clipped(name, 80) if name.strip() else "(blank)", "too few outcomes" * value.too_few),
-        f"{found.rows:,}",
-        count_text(found.tp + found.fn),
+    notes = [counted(found.rows, "row"), f"{count_text(found.tp + found.fn)} positive"]
+    notes[-1] += " by weight" * is_weighted(found)
+    notes += ["too few outcomes"] * value.too_few
+    cells = [
+        Cell(clipped(name, 80) if name.strip() else "(blank)", ", ".join(notes)),
         *(Cell("undefined") if found.metrics[n] is None else estimate(found, n) for n in names),
         *([_verdict(value)] if judged else []),
     ]

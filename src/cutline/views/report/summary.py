@@ -30,6 +30,7 @@ from cutline.views.report.blocks import (
 from cutline.views.report.wording import (
     Result,
     estimate,
+    is_weighted,
     judged_on,
     leading_metrics,
     selection_of,
@@ -84,6 +85,7 @@ def summary(result: Result) -> Document:
         Figures({title(name): estimate(evaluation, name) for name in shown}),
         *say(
             f"On {counted(evaluation.rows, f'{split} row')}, with 95% intervals.",
+            "Counts are weighted." * is_weighted(evaluation),
             "The threshold was set on these rows too, so the figures flatter it." * in_sample,
             tone="quiet",
         ),
@@ -163,14 +165,15 @@ def _baselines(result: Result) -> Table:
     for baseline, found in result.baselines.items():
         gain, rule = result.gain[baseline], result.baseline_rules[baseline]
         verdict = "undefined" if gain.estimate is None else gain.verdict or "too few clusters"
-        unmet = clipped(f"it misses {' and '.join(rule.unmet)}", 80) + " on validation"
+        unmet = clipped(f"; misses {' and '.join(rule.unmet)}", 100) + " on validation"
+        terms = clipped(rule.condition) + unmet * bool(rule.unmet and rule.source)
         rows.append(
             Row(
                 [
-                    Cell(clipped(baseline), clipped(rule.condition)),
+                    Cell(clipped(baseline), terms),
                     Cell(metric_text(name, found.metrics[name])),
                     _gain(gain),
-                    badge(verdict, unmet if rule.unmet and rule.source else ""),
+                    badge(verdict),
                 ]
             )
         )

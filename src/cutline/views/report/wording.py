@@ -30,15 +30,25 @@ def leading_metrics(result: Result, *others: str) -> list[str]:
     return list(dict.fromkeys([result.metric, *named, *others]))
 
 
+def is_weighted(found: Evaluation) -> bool:
+    return found.tp + found.fp + found.fn + found.tn + found.unlabelled != found.rows
+
+
+def _is_share(metric: str) -> bool:
+    return metric_text(metric, 0.5).endswith("%")
+
+
 def title(metric: str) -> str:
     return _NAMES.get(metric) or metric.replace("_", " ").capitalize()
 
 
 def estimate(evaluation: Evaluation, metric: str) -> Cell:
     """A metric over its interval, or over the reason why it is undefined."""
-    note = evaluation.undefined.get(metric) or interval_text(
-        metric, evaluation.intervals.get(metric)
-    )
+    interval = evaluation.intervals.get(metric)
+    if interval and _is_share(metric):  # an end that is all but 0 or 1 is shown as that
+        low, high = interval
+        interval = low * (low > 1e-3 * high), high if 1 - high > 1e-3 * (1 - low) else 1.0
+    note = evaluation.undefined.get(metric) or interval_text(metric, interval)
     return Cell(metric_text(metric, evaluation.metrics[metric]), note)
 
 
@@ -47,7 +57,7 @@ def share_text(share: float | None) -> str:
 
 
 def metric_axis(metric: str) -> Axis:
-    percent = metric_text(metric, 0.5).endswith("%")
+    percent = _is_share(metric)
     return Axis(title(metric), percent, low=0 if percent else None)
 
 
