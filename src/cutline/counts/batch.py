@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cutline.metrics import Floats, Ints
-from cutline.parallel import THREADS, Merge, in_threads, merged
+from cutline.parallel import Merge, in_threads, merged
 
 T = TypeVar("T")
 
@@ -17,7 +17,6 @@ NEGATIVE, POSITIVE, UNLABELLED = range(3)
 CLASSES = 3
 TRAIN, VALIDATION = range(2)
 GROUPS = 2 * CLASSES
-BATCH_ROWS = 2**18  # small enough for a processor's cache
 EVERYTHING = ""  # the name of a score that is 1 on every row
 
 
@@ -67,15 +66,14 @@ class Batch:
         return np.broadcast_to(1.0, len(self)) if name == EVERYTHING else self.scores[name]
 
     def take(self, rows: Ints | slice) -> "Batch":
-        return combine([self], lambda arrays: arrays[0][rows])
+        return _combine([self], lambda arrays: arrays[0][rows])
 
 
 def concatenate(batches: Sequence[Batch]) -> Batch:
-    return batches[0] if len(batches) == 1 else combine(batches, np.concatenate)
+    return batches[0] if len(batches) == 1 else _combine(batches, np.concatenate)
 
 
-def combine(batches: Sequence[Batch], join: Callable[[list[Any]], Any]) -> Batch:
-    """A batch in which each array is `join` of that array from every batch."""
+def _combine(batches: Sequence[Batch], join: Callable[[list[Any]], Any]) -> Batch:
     joined: dict[str, Any] = {}
     for each in fields(Batch):
         values = [getattr(batch, each.name) for batch in batches]
@@ -106,25 +104,7 @@ class Rows(Protocol):
 
 @dataclass(frozen=True)
 class MemoryRows:
-    """Batches that are worked on `step` rows at a time."""
-
     batches: list[Batch]
-    step: int = BATCH_ROWS
 
     def reduce(self, work: Callable[[Batch], T], merge: Merge[T]) -> T:
-        small = [piece for batch in self.batches for piece in pieces(batch, self.step)]
-        return merged(in_threads(work, small), merge)
-
-
-def pieces(batch: Batch, rows: int) -> list[Batch]:
-    """Views of a batch."""
-    if len(batch) <= rows:
-        return [batch]
-    return [batch.take(slice(start, start + rows)) for start in range(0, len(batch), rows)]
-
-
-def in_few_batches(rows: Rows) -> Rows:
-    """For work whose cost for each batch is high: one batch for each thread, if in memory."""
-    if not isinstance(rows, MemoryRows):
-        return rows
-    return MemoryRows(rows.batches, max(sum(map(len, rows.batches)) // THREADS + 1, rows.step))
+        return merged(in_threads(work, self.batches), merge)

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from cutline.counts.batch import NEGATIVE, POSITIVE, Batch, Rows, concatenate, in_few_batches, mix
+from cutline.counts.batch import NEGATIVE, POSITIVE, Batch, Rows, concatenate, mix
 from cutline.counts.cells import Run
 from cutline.metrics import Floats
 
@@ -29,7 +29,6 @@ class Ranking:
 def rank(rows: Rows, names: Sequence[str], missing_alerts: frozenset[str]) -> Ranking:
     """A missing score ranks first if it alerts, and else last."""
     fills = {name: np.inf if name in missing_alerts else -np.inf for name in names}
-    rows = in_few_batches(rows)
     landmarks, sample = rows.reduce(partial(_survey, fills), _merge_surveys)
     counted = rows.reduce(
         partial(_count, fills, landmarks),

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cutline.counts.batch import BATCH_ROWS, CLASSES, NEGATIVE, POSITIVE, Batch, MemoryRows
+from cutline.counts.batch import CLASSES, NEGATIVE, POSITIVE, Batch, MemoryRows
 from cutline.data.labels import MAX_VALUES, resolve
 from cutline.data.scan import check_weights, row_costs
 from cutline.errors import InputError
@@ -16,6 +16,7 @@ from cutline.parallel import in_threads
 from cutline.plan.sections import Costs
 
 SCORE = "score"
+_BATCH_ROWS = 2**18  # small enough for a processor's cache
 _CELLS = ("tp", "fp", "fn", "tn")
 
 
@@ -89,7 +90,7 @@ def one_of(name: str, value: Any, choices: tuple[str, ...]) -> Any:
 
 
 def _slices(size: int) -> list[slice]:
-    return [slice(start, start + BATCH_ROWS) for start in range(0, size, BATCH_ROWS)]
+    return [slice(start, start + _BATCH_ROWS) for start in range(0, size, _BATCH_ROWS)]
 
 
 def _vector(name: str, values: Any) -> NDArray[Any]:

@@ -1,20 +1,20 @@
 """The rows that search receives. There are no test rows among them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from cutline.counts.batch import CLASSES, Batch, MemoryRows, Rows, combine
+from cutline.counts.batch import CLASSES, Batch, MemoryRows, Rows, concatenate
 from cutline.data.dataset import Dataset, Part
-from cutline.data.engine import LocalEngine
 from cutline.data.scan import ChainedRows, ScannedRows
-from cutline.errors import InputError
-from cutline.metrics import Bools
-from cutline.parallel import in_threads
 
 # Rows that take less than this are read once and kept. More are read again for each pass.
 MEMORY_BYTES = 780_000_000
+# The AUC costs less in large batches. NumPy asks for huge pages past 4 MB, which virtual machines
+# can be very slow to provide.
+_VALIDATION_BATCH = 500_000
 
 
 @dataclass(frozen=True)
@@ -30,60 +30,44 @@ def development_rows(dataset: Dataset) -> Development:
     scores = list(dataset.source.scores)
     parts = dataset.development()
     scans = [part.scan(scores) for part in parts]
-    validation = dataset.parts["validation"]
-    rows = sum(part.rows for part in parts)
-    if not _fits(scans[0], rows):
-        return Development(ChainedRows(scans), held_if_small(validation, scores))
-    stores = _Store(rows - validation.rows), _Store(validation.rows)
+    if not _fits(scans[0], sum(part.rows for part in parts)):
+        return Development(ChainedRows(scans), held_if_small(dataset.parts["validation"], scores))
     priced = bool(dataset.plan.costs and dataset.plan.costs.vary)
-    for batch in (batch for each in scans for batch in _batches(each)):
-        later = batch.group >= CLASSES
-        train = replace(batch, key=None, entity=None)
-        stores[0].add(train if priced else replace(train, cost=None, alert_cost=None), ~later)
-        stores[1].add(batch, later)
-    held = [batch for store in stores for batch in store.batches()]
-    return Development(MemoryRows(held), MemoryRows(stores[1].batches()))
+    train, validation = ChainedRows(scans).reduce(partial(_apart, priced), _together)
+    return Development(MemoryRows(train + validation), MemoryRows(validation))
 
 
 def held_if_small(part: Part, scores: Sequence[str]) -> Rows:
-    """One split's rows, in memory if they fit beside a stream."""
+    """A split other than training, in memory if it fits beside a stream."""
     rows = part.scan(scores)
     if not _fits(rows, 2 * part.rows):
         return rows
-    store = _Store(part.rows)
-    for batch in _batches(rows):
-        store.add(batch, np.ones(len(batch), bool))
-    return MemoryRows(store.batches())
+    return MemoryRows(rows.reduce(partial(_apart, True), _together)[1])
 
 
 def _fits(scan: ScannedRows, rows: int) -> bool:
     return rows * scan.width <= MEMORY_BYTES and not scan.engine.distributed
 
 
-def _batches(scan: ScannedRows) -> Iterator[Batch]:
-    assert isinstance(scan.engine, LocalEngine)
-    return in_threads(scan.layout.batch, scan.engine.batches(scan.sql))
+_Apart = tuple[list[Batch], list[Batch]]
 
 
-class _Store:
-    """Rows copied into whole columns, which the system maps faster than many small arrays."""
+def _apart(priced: bool, batch: Batch) -> _Apart:
+    """Training rows, with only what the search reads, and the other rows."""
+    later = batch.group >= CLASSES
+    if later.all():
+        return [], [batch] * bool(len(batch))
+    train = replace(batch, key=None, entity=None)
+    train = train if priced else replace(train, cost=None, alert_cost=None)
+    if not later.any():
+        return [train], []
+    return [train.take(np.flatnonzero(~later))], [batch.take(np.flatnonzero(later))]
 
-    def __init__(self, rows: int) -> None:
-        self._rows, self._filled = rows, 0
-        self._whole: Batch | None = None
 
-    def add(self, batch: Batch, wanted: Bools) -> None:
-        count = int(np.count_nonzero(wanted))
-        if not count:
-            return
-        if self._whole is None:
-            self._whole = combine([batch], lambda given: np.empty(self._rows, given[0].dtype))
-        place = slice(self._filled, self._filled + count)
-        if place.stop > self._rows:
-            raise InputError("The data changed while it was being read. Run this again.")
-        rows = slice(None) if count == len(batch) else np.flatnonzero(wanted)
-        combine([self._whole, batch], lambda pair: np.copyto(pair[0][place], pair[1][rows]))
-        self._filled = place.stop
-
-    def batches(self) -> list[Batch]:
-        return [] if self._whole is None else [self._whole.take(slice(self._filled))]
+def _together(parts: list[_Apart]) -> _Apart:
+    piles: list[list[Batch]] = []
+    for batch in (batch for _, later in parts for batch in later):
+        if not piles or sum(map(len, piles[-1])) + len(batch) > _VALIDATION_BATCH:
+            piles.append([])
+        piles[-1].append(batch)
+    return [batch for train, _ in parts for batch in train], list(map(concatenate, piles))
