@@ -21,7 +21,13 @@ from cutline.plan.sections import Capacity, FileOptions
 
 NEW = ["cutline_score", "cutline_alert"]
 PLAIN = Decision(score="x", threshold=0.5, columns={"x": "DOUBLE"})
-DAYS = "id,at,x\n4,2024-01-01,0.6\n2,2024-01-01,0.7\n3,2024-01-01,0.9\n1,2024-01-01,0.1\n5,2024-01-03,0.5\n"
+DAYS = """id,at,x
+4,2024-01-01,0.6
+2,2024-01-01,0.7
+3,2024-01-01,0.9
+1,2024-01-01,0.1
+5,2024-01-03,0.5
+"""
 
 
 def capped(mode, alerts=1):

@@ -6,10 +6,12 @@ from typing import Annotated, Literal
 import typer
 
 from cutline.cli.app import (
+    EVIDENCE_AGAINST,
     AsJson,
     DataPath,
     Ledger,
     PlanPath,
+    Reuse,
     note,
     show,
     show_json,
@@ -68,6 +70,8 @@ def apply(
 
             result = current(plan, ledger=ledger)
             rule, inputs = exported_rule(result, result._sealed.plan), result._inputs()
+            if where := result._sealed.plan.data.where:
+                note(f"data.where = {where!r} is not applied: DATA should hold only such rows.")
         applied = apply_to_file(rule, data, output, settings=_settings(setting), protected=inputs)
     if as_json:
         show_json(applied)
@@ -77,8 +81,47 @@ def apply(
         note(each)
 
 
-def monitor() -> None:
-    """Check whether the rule still holds on newer rows."""
+def monitor(
+    plan: PlanPath,
+    data: DataPath,
+    per: Annotated[
+        Literal["hour", "day", "week", "month"] | None, typer.Option(help="The period to judge by.")
+    ] = None,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Also exit 5 unless every requirement is met.")
+    ] = False,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Also write a .html or .md report.")
+    ] = None,
+    setting: Settings = None,
+    reuse: Reuse = None,
+    as_json: AsJson = False,
+    ledger: Ledger = None,
+) -> None:
+    """Check whether the rule still holds on newer rows. Exit 5 on an alarm."""
+    from cutline.api import current
+    from cutline.data.files.paths import expand
+    from cutline.study.monitor import monitor_rule
+    from cutline.views.monitor import monitor_page
+
+    with working("Monitoring"):
+        result = current(plan, ledger=ledger)
+        found = monitor_rule(
+            result._sealed, result, data, per=per, reuse=reuse, settings=_settings(setting)
+        )
+    if as_json:
+        show_json(found)
+    else:
+        show(monitor_page(found))
+    if found.status == "untested":
+        note(_UNTESTED)
+    if output:
+        from cutline.views.report.monitor import write_report
+
+        write_report(found, output, inputs=[*result._inputs(), *expand(data)])
+        note(f"Wrote {output}")
+    if found.alarms or (strict and set(found.overall.requirements.values()) - {"met"}):
+        raise typer.Exit(EVIDENCE_AGAINST)
 
 
 def _settings(typed: list[str] | None) -> dict[str, str]:

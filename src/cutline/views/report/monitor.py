@@ -84,9 +84,9 @@ def _periods(found: Monitoring) -> list[Block]:
     return [
         Charts(charts),
         *say(
-            "The score shift is the largest difference from validation in the share of scores past",
-            "one of its quantiles; above zero, scores moved towards alerting. Each verdict rests on",
-            "that period's own 95% interval, so some fail by chance. Alarms allow for that.",
+            "The score shift is the largest gap from validation in the share of scores past",
+            "one of its quantiles; above zero, scores moved towards alerting. Each verdict rests",
+            "on that period's own 95% interval, so some fail by chance. Alarms allow for that.",
         ),
         Table(header, list(map(_row, rows)), monitor.period_alignment(found, header)),
     ]
