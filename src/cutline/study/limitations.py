@@ -33,9 +33,10 @@ def _of_validation(dataset: Dataset, selection: Selection) -> Iterator[str]:
     elif selection.adjusted_on_validation:
         yield "The requirements on validation moved the threshold, so its figures are in-sample."
     if plan.goal.requirements and plan.goal.confidence is None:
+        remedy = " goal.confidence certifies them." if selection.if_certified else ""
         yield (
             "The requirements are observed, not certified: a threshold on the edge of one misses "
-            "it on new data about half the time. goal.confidence certifies them."
+            f"it on new data about half the time.{remedy}"
         )
     if selection.test_status == "absent":
         yield "There are no test rows, so these figures cannot be confirmed."
