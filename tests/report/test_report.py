@@ -73,6 +73,11 @@ def test_the_standing_heads_the_page(standing, words):
     assert ("Final result" in text) == (standing == "final")
 
 
+def test_a_final_result_admits_a_small_overlap():
+    result = replace(full_study()[1], seal=Seal(seen_share=0.03))
+    assert "Final result The test was fresh, but for about 3.0% of its rows" in first_screen(result)
+
+
 def test_earlier_openings_are_on_the_first_screen_and_selections_in_the_history():
     event = Event(
         record="a",

@@ -1,5 +1,7 @@
 """The first screen: the rule, its standing, its requirements and its gain over the baselines."""
 
+from dataclasses import replace
+
 from cutline.plan.goal import required_metrics
 from cutline.plan.sections import Capacity
 from cutline.results.evaluation import Gain
@@ -73,7 +75,6 @@ _MOST_FIGURES = 5
 
 def summary(result: Result) -> Document:
     selection, (split, evaluation) = selection_of(result), judged_on(result)
-    standing = result.status if isinstance(result, TestResult) else result.test_status
     names = leading_metrics(result, "precision", "recall", "alerts", "cost", "auc")
     shown = [name for name in names if name in evaluation.metrics][:_MOST_FIGURES]
     in_sample = split == "validation" and selection.in_sample
@@ -93,7 +94,17 @@ def summary(result: Result) -> Document:
         _baselines(result),
         *say(_failing_slices(result), tone="bad"),
     ]
-    return Document("Decision rule report", clipped(result.rule), _STANDINGS[standing], blocks)
+    return Document("Decision rule report", clipped(result.rule), _standing(result), blocks)
+
+
+def _standing(result: Result) -> Cell:
+    if not isinstance(result, TestResult):
+        return _STANDINGS[result.test_status]
+    used = max(result.seal.seen_share, result.seal.opened_share)
+    if result.status == "final" and used:
+        note = f"The test was fresh, but for about {percent_text(used)} of its rows."
+        return replace(_STANDINGS["final"], note=note)
+    return _STANDINGS[result.status]
 
 
 def _needs_explaining(result: Result) -> bool:
