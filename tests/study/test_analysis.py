@@ -13,7 +13,6 @@ from scipy.stats import beta
 from sklearn.metrics import brier_score_loss
 
 from cutline.counts.batch import MemoryRows
-from cutline.counts.batch import pieces
 from cutline.data.scan import ScannedRows
 from cutline.errors import InputError
 from cutline.parallel import merged
@@ -280,7 +279,7 @@ def test_work_can_be_pickled_and_batches_do_not_matter(monkeypatch):
     expected = [each.analysis for each in run(rows, **options)]
 
     def pieces(batch):
-        return [batch.take(slice(start, start + 97)) for start in range(0, len(batch), 97)]
+        return [batch.take(slice(start, start + 97)) for start in range(0, len(batch) or 1, 97)]
 
     def in_pieces(whole):
         def reduce(self, work, merge):
