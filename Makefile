@@ -26,4 +26,5 @@ $(BIN)/python:
 # One marker file for each installed extra.
 .venv/has-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	$(BIN)/python -m compileall -q src
 	touch $@

@@ -127,9 +127,9 @@ def parse_requirement(text: str, key: str = "require") -> Requirement:
     return Requirement(text.strip(), measured, operator[0] == ">", bound, "=" not in operator)
 
 
-def required_metrics(texts: Iterable[str]) -> list[str]:
-    """The metrics in a result's requirements, apart from capacity's."""
-    return [parse_requirement(t).metric.name for t in texts if not t.startswith("alerts per ")]
+def metric_requirements(texts: Iterable[str]) -> list[Requirement]:
+    """A result's requirements, apart from capacity's."""
+    return [parse_requirement(text) for text in texts if not text.startswith("alerts per ")]
 
 
 def capacity_requirement(capacity: Capacity | None) -> Requirement | None:

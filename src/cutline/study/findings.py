@@ -39,7 +39,7 @@ def rule_findings(selection: Selection) -> Iterator[Finding]:
             yield Finding(
                 kind="suspicious_rule",
                 serious=True,
-                message=f"The rule {name} predicts suspiciously well (AUC {auc:.3f} on validation). "
+                message=f"The rule {name!r} predicts suspiciously well (AUC {auc:.3f} on validation). "
                 "If it reads anything that is known only after the outcome, that is a leak: list "
                 "the column in data.unavailable.",
             )
@@ -48,7 +48,7 @@ def rule_findings(selection: Selection) -> Iterator[Finding]:
             yield Finding(
                 kind="reversed_rule",
                 serious=name == selection.rule,
-                message=f"The rule {name} ranks rows backwards (AUC {auc:.3f} on validation). "
+                message=f"The rule {name!r} ranks rows backwards (AUC {auc:.3f} on validation). "
                 f'Check data.positive, or give it direction = "{other}".',
             )
 

@@ -1,8 +1,9 @@
 """A test result, for the terminal."""
 
+from cutline.plan.goal import metric_requirements
 from cutline.results.final import TestResult
 from cutline.views import sections
-from cutline.views.format import counted
+from cutline.views.format import counted, metric_text
 from cutline.views.ledger import seal_lines
 from cutline.views.page import Page
 
@@ -22,7 +23,7 @@ def result_page(result: TestResult) -> Page:
     page = Page()
     page.heading(f"{_TITLES[result.status]}: {result.rule}")
     sections.rule(page, result)
-    page.say(f"Goal: {result.goal}.", sections.trials(result))
+    page.say(sections.goal(result.selection), sections.trials(result))
     page.section("Ledger", seal_lines(result))
     page.section("Look into this", (f.message for f in result.selection.findings if f.serious))
     page.heading(f"On the test ({counted(result.test.rows, 'row')})")
@@ -30,9 +31,10 @@ def result_page(result: TestResult) -> Page:
     if result.requirements:
         page.heading("Requirements")
         rows = [
-            [text, verdict, _MEANINGS[verdict]] for text, verdict in result.requirements.items()
+            [text, _interval(result, text), verdict, _MEANINGS[verdict]]
+            for text, verdict in result.requirements.items()
         ]
-        page.table(["requirement", "verdict", ""], rows, align="<<<")
+        page.table(["requirement", "95% interval", "verdict", ""], rows, align="<<<<")
     page.heading("Against the baselines")
     sections.against_baselines(page, result, result.test)
     sections.load(page, result)
@@ -40,3 +42,17 @@ def result_page(result: TestResult) -> Page:
     page.section("Limitations", result.limitations)
     sections.provenance(page, result)
     return page
+
+
+def _interval(result: TestResult, text: str) -> str:
+    """With the digits that it takes to see which side of the bound each end is on."""
+    for each in metric_requirements([text]):
+        name = each.metric.name
+        if (interval := result.test.intervals[name]) is None:
+            return "undefined"
+        for digits in range(1, 9):
+            ends = [metric_text(name, end, digits=digits) for end in interval]
+            if metric_text(name, each.bound, digits=digits) not in ends or each.bound in interval:
+                break
+        return " to ".join(ends)
+    return ""

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from cutline.plan.goal import required_metrics
+from cutline.plan.goal import metric_requirements
 from cutline.results.evaluation import Evaluation
-from cutline.results.selection import Study
+from cutline.results.selection import Selection, Study
 from cutline.results.splits import Accounts
 from cutline.views.format import (
     count_text,
@@ -17,6 +17,7 @@ from cutline.views.format import (
 from cutline.views.page import Page
 
 _USUAL = ("precision", "recall", "alerts", "cost", "cost_per_row", "auc")
+_CLINICAL = {"recall": "recall (sensitivity)", "precision": "precision (PPV)"}
 _MODES = {
     "average": "on average",
     "every": "in every period",
@@ -42,12 +43,21 @@ def rule(page: Page, study: Study) -> None:
     )
 
 
+def goal(selection: Selection) -> str:
+    terms = f", with {' and '.join(selection.require)}" * bool(selection.require)
+    if certificate := selection.certificate:
+        terms += f", certified at {certificate.confidence * 100:.8g}% confidence"
+    return f"Goal: {selection.goal}{terms}."
+
+
 def figures(page: Page, study: Study, evaluation: Evaluation, requirements: Iterable[str]) -> None:
     """The metrics that the goal names and the usual ones, with their intervals."""
-    names = dict.fromkeys([study.metric, *required_metrics(requirements), *_USUAL])
+    required = [each.metric.name for each in metric_requirements(requirements)]
+    halves = ("recall", "specificity") if study.metric in ("youden", "balanced_accuracy") else ()
+    names = dict.fromkeys([study.metric, *required, *halves, *_USUAL])
     rows = [
         [
-            name,
+            _CLINICAL.get(name, name) if "specificity" in names else name,
             metric_text(name, evaluation.metrics[name]),
             evaluation.undefined.get(name) or interval_text(name, evaluation.intervals.get(name)),
         ]

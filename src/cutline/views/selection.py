@@ -18,14 +18,14 @@ from cutline.views.ledger import seal_lines
 from cutline.views.page import Page
 
 _MOST_CANDIDATES = 20
+_NOTICEABLE = 0.001  # as a share of the figure
 
 
 def selection_page(selection: Selection) -> Page:
     page = Page()
     page.heading(f"Selected: {selection.rule}")
     sections.rule(page, selection)
-    terms = f", with {' and '.join(selection.require)}" * bool(selection.require)
-    page.say(f"Goal: {selection.goal}{terms}.", selection.why)
+    page.say(sections.goal(selection), selection.why)
     page.section("Look into this first", (f.message for f in selection.findings if f.serious))
     _candidates(page, selection)
     in_sample = ", in-sample" * selection.in_sample
@@ -37,7 +37,7 @@ def selection_page(selection: Selection) -> Page:
     if selection.forecast:
         page.heading(f"At {selection.forecast.volume:g} times the volume")
         page.say(*forecast_lines(selection.forecast, selection))
-    page.section("Will the requirements hold?", assurance_lines(selection))
+    page.section("What the test can show", assurance_lines(selection))
     sections.accounts(page, selection.rows)
     page.section("Limitations", selection.limitations)
     page.section("Ledger", seal_lines(selection))
@@ -82,12 +82,13 @@ def _candidates(page: Page, selection: Selection) -> None:
     for rule, each in shown.items():
         page.say(f"{rule}: {each.rejected}." if each.rejected else "", bullet="- ")
     optimism = ""
-    if selection.optimism:
+    if (selection.optimism or 0) > _NOTICEABLE * abs(selection.validation.metrics[name] or 0):
+        assert selection.optimism is not None
         amount = difference_text(name, selection.optimism).lstrip("+") + points(name)
         optimism = f"Being the best of several likely flatters the winner by {amount}."
     near = ""
-    if (span := selection.analysis.near_best) and span[0] != span[1]:
-        near = f"Thresholds from {number_text(span[0])} to {number_text(span[1])} do about as well."
+    if (span := selection.analysis.near_best) and span[0] != span[1] and not selection.certificate:
+        near = f"Thresholds from {span[0]:.12g} to {span[1]:.12g} do about as well."
     more = len(ranked) - len(shown)
     page.say(
         f"{more:,} more are in --json." * bool(more), sections.trials(selection), optimism, near
