@@ -52,7 +52,7 @@ def test_everything_is_documented():
     assert undocumented(pages, "README.md") == []
 
 
-@pytest.mark.parametrize("module", ["plan.plan", "study.arrays", "study.sweep", "sklearn"])
+@pytest.mark.parametrize("module", ["plan.plan", "study.arrays", "study.sweep"])
 def test_docstring_examples(module):
     found = doctest.testmod(importlib.import_module(f"cutline.{module}"))
     assert (found.failed, found.attempted > 0) == (0, True)

@@ -37,7 +37,7 @@ class Index:
     """Counts for the named scores of some rows."""
 
     def __init__(self, rows: Rows, names: Sequence[str], setting: Setting) -> None:
-        self._rows, self._setting = rows, setting
+        self.rows, self._setting = rows, setting
         self._measures = setting.measures
         self._cells: dict[str, Cells] = {}
         self._missing: dict[str, Floats] = {}
@@ -87,7 +87,7 @@ class Index:
         }  # fmt: skip
 
     def _sort_all(self, names: Sequence[str]) -> Floats:
-        runs, costs = self._rows.reduce(
+        runs, costs = self.rows.reduce(
             partial(_runs_and_costs, names, self._measures),
             lambda parts: (_chain([p[0] for p in parts]), np.sum([p[1] for p in parts], axis=0)),
         )
@@ -101,7 +101,7 @@ class Index:
         return costs
 
     def _bin_all(self, names: Sequence[str]) -> Floats:
-        found, costs = self._rows.reduce(partial(_survey, names, self._measures), _merge_surveys)
+        found, costs = self.rows.reduce(partial(_survey, names, self._measures), _merge_surveys)
         for name, histogram in zip(names, found, strict=True):
             self._cells[name], self._missing[name] = histogram.cells()
         return costs
@@ -131,7 +131,7 @@ class Index:
                 ranges[name], room = cover, room - rows
         if not ranges:
             return
-        found = self._rows.reduce(partial(_gather, ranges, self._measures), _chain)
+        found = self.rows.reduce(partial(_gather, ranges, self._measures), _chain)
         piles = [(name, pile) for name in ranges for pile in _piles(found.pop(name))]
         self._held |= {name: (cover, []) for name, cover in ranges.items()}
         for name, run in in_threads(lambda each: (each[0], _join(each[1]).sort()), piles):
@@ -151,7 +151,7 @@ class Index:
             if self._holds(name, each)
         }
         if rest := {name: each for name, each in ranges.items() if name not in found}:
-            found |= self._rows.reduce(
+            found |= self.rows.reduce(
                 partial(_count_batch, rest, self._measures),
                 lambda parts: {name: add_cells([part[name] for part in parts]) for name in rest},
             )

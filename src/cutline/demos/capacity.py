@@ -12,7 +12,7 @@ from cutline.decision import number_text
 from cutline.plan.plan import Plan
 from cutline.views.format import counted, metric_text
 from cutline.views.page import Page
-from cutline.views.selection import forecast_lines
+from cutline.views.sentences import forecast_lines
 
 
 def steps(plan: Plan, selection: Selection, result: TestResult, ledger: Path | None) -> Page:

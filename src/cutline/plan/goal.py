@@ -132,6 +132,10 @@ def metric_requirements(texts: Iterable[str]) -> list[Requirement]:
     return [parse_requirement(text) for text in texts if not text.startswith("alerts per ")]
 
 
+def required_metrics(texts: Iterable[str]) -> list[str]:
+    return [each.metric.name for each in metric_requirements(texts)]
+
+
 def capacity_requirement(capacity: Capacity | None) -> Requirement | None:
     """What a capacity asks of the threshold. A queue asks nothing: it drops alerts instead."""
     if capacity is None or capacity.queued:

@@ -2,7 +2,7 @@
 
 from cutline.plan.goal import metric_requirements
 from cutline.results.final import TestResult
-from cutline.views import sections
+from cutline.views import sections, sentences
 from cutline.views.format import counted, metric_text
 from cutline.views.ledger import seal_lines
 from cutline.views.page import Page
@@ -12,18 +12,13 @@ _TITLES = {
     "resplit": "Test after a resplit (not final)",
     "development": "Development result (not final)",
 }
-_MEANINGS = {
-    "met": "the whole interval meets it",
-    "inconclusive": "the interval lies on both sides of it",
-    "failed": "the whole interval misses it",
-}
 
 
 def result_page(result: TestResult) -> Page:
     page = Page()
     page.heading(f"{_TITLES[result.status]}: {result.rule}")
     sections.rule(page, result)
-    page.say(sections.goal(result.selection), sections.trials(result))
+    page.say(sentences.goal(result.selection), sentences.trials(result))
     page.section("Ledger", seal_lines(result))
     page.section("Look into this", (f.message for f in result.selection.findings if f.serious))
     page.heading(f"On the test ({counted(result.test.rows, 'row')})")
@@ -31,7 +26,7 @@ def result_page(result: TestResult) -> Page:
     if result.requirements:
         page.heading("Requirements")
         rows = [
-            [text, _interval(result, text), verdict, _MEANINGS[verdict]]
+            [text, _interval(result, text), verdict, sentences.VERDICTS[verdict]]
             for text, verdict in result.requirements.items()
         ]
         page.table(["requirement", "95% interval", "verdict", ""], rows, align="<<<<")

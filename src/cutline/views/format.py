@@ -5,7 +5,7 @@ import re
 
 from cutline.results.evaluation import Gain, Interval
 
-_PERCENT = {
+PERCENT = {
     "accuracy",
     "balanced_accuracy",
     "precision",
@@ -45,7 +45,7 @@ def metric_text(name: str, value: float | None, *, digits: int = 1) -> str:
     """`digits` is the number of decimals in a percentage."""
     if value is None:
         return "undefined"
-    if name in _PERCENT:
+    if name in PERCENT:
         return percent_text(value, digits)
     if name in _AMOUNTS:
         return count_text(value)
@@ -56,6 +56,8 @@ def interval_text(name: str, interval: Interval | None) -> str:
     if interval is None:
         return ""
     low, high = interval
+    if name in PERCENT:  # an end that is all but 0 or 1 is shown as that
+        low, high = low * (low > 1e-3 * high), high if 1 - high > 1e-3 * (1 - low) else 1.0
     if name == "alerts" and high > 10:
         low, high = math.floor(low), math.ceil(high)
     return f"{metric_text(name, low)} to {metric_text(name, high)}"
@@ -63,14 +65,14 @@ def interval_text(name: str, interval: Interval | None) -> str:
 
 def difference_text(name: str, value: float) -> str:
     """A change in a metric, with its sign; in points for a percentage."""
-    if name in _PERCENT:
+    if name in PERCENT:
         return f"{'+' * (value >= 0)}{percent_text(value)[:-1]}"
     return f"{'+' * (value >= 0)}{metric_text(name, value)}"
 
 
 def points(name: str) -> str:
     """The unit that follows a `difference_text`."""
-    return " points" if name in _PERCENT else ""
+    return " points" if name in PERCENT else ""
 
 
 def gain_text(gain: Gain) -> str:

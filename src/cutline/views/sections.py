@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 
-from cutline.plan.goal import metric_requirements
+from cutline.plan.goal import required_metrics
 from cutline.results.evaluation import Evaluation
-from cutline.results.selection import Selection, Study
+from cutline.results.selection import Study
 from cutline.results.splits import Accounts
+from cutline.views import sentences
 from cutline.views.format import (
     count_text,
     counted,
@@ -18,41 +19,16 @@ from cutline.views.page import Page
 
 _USUAL = ("precision", "recall", "alerts", "cost", "cost_per_row", "auc")
 _CLINICAL = {"recall": "recall (sensitivity)", "precision": "precision (PPV)"}
-_MODES = {
-    "average": "on average",
-    "every": "in every period",
-    "first_come": "first come, first served",
-    "top": "the highest scores",
-}
 
 
 def rule(page: Page, study: Study) -> None:
     page.verbatim(study.condition)
-    decision = study.decision
-    queue = ""
-    if capacity := decision.capacity:
-        mode = _MODES[capacity.mode].replace("every period", f"every {capacity.per}")
-        if capacity.share < 1:
-            mode = f"in {percent_text(capacity.share, 0)} of {capacity.per}s"
-        queue = f"At most {counted(capacity.alerts, 'alert')} per {capacity.per}, {mode}."
-    page.say(
-        f"{study.direction.capitalize()} scores alert.",
-        "So do missing ones." * (decision.missing_score == "alert"),
-        f"A row is positive where {study.label} is {study.positive}.",
-        queue,
-    )
-
-
-def goal(selection: Selection) -> str:
-    terms = f", with {' and '.join(selection.require)}" * bool(selection.require)
-    if certificate := selection.certificate:
-        terms += f", certified at {certificate.confidence * 100:.8g}% confidence"
-    return f"Goal: {selection.goal}{terms}."
+    page.say(*sentences.terms(study))
 
 
 def figures(page: Page, study: Study, evaluation: Evaluation, requirements: Iterable[str]) -> None:
     """The metrics that the goal names and the usual ones, with their intervals."""
-    required = [each.metric.name for each in metric_requirements(requirements)]
+    required = required_metrics(requirements)
     halves = ("recall", "specificity") if study.metric in ("youden", "balanced_accuracy") else ()
     names = dict.fromkeys([study.metric, *required, *halves, *_USUAL])
     rows = [
@@ -125,16 +101,6 @@ def accounts(page: Page, rows: Accounts) -> None:
     for name, count in (("in split.gap", rows.gap), ("not data.where", rows.filtered)):
         table += [[name, f"{count:,}", "", "", "", ""]] * bool(count)
     page.table(["", "rows", "positives", "unlabelled", "from", "to"], table, align="<>>><<")
-
-
-def trials(study: Study) -> str:
-    made, bound = study.trials, "at most " * study.trials.at_most
-    if not made.train:
-        return f"It took {bound}{counted(made.validation, 'trial')}, all on validation."
-    return (
-        f"It took {bound}{counted(made.train, 'training trial')} and "
-        f"{counted(made.validation, 'validation comparison')}."
-    )
 
 
 def provenance(page: Page, study: Study) -> None:

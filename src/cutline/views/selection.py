@@ -1,31 +1,25 @@
 """A selection, for the terminal."""
 
 from cutline.decision import number_text
-from cutline.results.capacity import Forecast
 from cutline.results.evaluation import Evaluation
 from cutline.results.selection import Candidate, Selection
-from cutline.views import sections
+from cutline.views import sections, sentences
 from cutline.views.assurance import assurance_lines
 from cutline.views.format import (
-    count_text,
     counted,
-    difference_text,
     metric_text,
-    percent_text,
-    points,
 )
 from cutline.views.ledger import seal_lines
 from cutline.views.page import Page
 
 _MOST_CANDIDATES = 20
-_NOTICEABLE = 0.001  # as a share of the figure
 
 
 def selection_page(selection: Selection) -> Page:
     page = Page()
     page.heading(f"Selected: {selection.rule}")
     sections.rule(page, selection)
-    page.say(sections.goal(selection), selection.why)
+    page.say(sentences.goal(selection), selection.why)
     page.section("Look into this first", (f.message for f in selection.findings if f.serious))
     _candidates(page, selection)
     in_sample = ", in-sample" * selection.in_sample
@@ -36,7 +30,7 @@ def selection_page(selection: Selection) -> Page:
     sections.load(page, selection)
     if selection.forecast:
         page.heading(f"At {selection.forecast.volume:g} times the volume")
-        page.say(*forecast_lines(selection.forecast, selection))
+        page.say(*sentences.forecast_lines(selection.forecast, selection))
     page.section("What the test can show", assurance_lines(selection))
     sections.accounts(page, selection.rows)
     page.section("Limitations", selection.limitations)
@@ -45,33 +39,13 @@ def selection_page(selection: Selection) -> Page:
     return page
 
 
-def forecast_lines(forecast: Forecast, selection: Selection) -> list[str]:
-    lines = [f"The same threshold is expected to give {counted(forecast.alerts, 'alert')}."]
-    capacity = selection.decision.capacity
-    if capacity and forecast.alerts_per_period is not None and forecast.overflow is not None:
-        lines.append(
-            f"That is {count_text(round(forecast.alerts_per_period, 1))} per {capacity.per}, and "
-            f"over the cap in about {percent_text(forecast.overflow, 0)} of {capacity.per}s."
-        )
-    if forecast.exceeded:
-        lines.append(f"It no longer fits {' or '.join(forecast.exceeded)}.")
-    elif forecast.fits:
-        lines.append("It still fits.")
-    return lines
-
-
 def _candidates(page: Page, selection: Selection) -> None:
-    name, sign = selection.metric, -1 if selection.goal.startswith("maximize") else 1
+    name = selection.metric
 
     def value(found: Evaluation | None) -> str:
         return "" if found is None else metric_text(name, found.metrics[name], digits=2)
 
-    def standing(rule: str) -> tuple[bool, bool, float]:
-        found = selection.candidates[rule].validation
-        figure = found.metrics[name] if found else None
-        return rule != selection.rule, figure is None, sign * (figure or 0)
-
-    ranked = sorted(selection.candidates, key=standing)
+    ranked = sentences.ranking(selection)
     shown = {rule: selection.candidates[rule] for rule in ranked[:_MOST_CANDIDATES]}
     page.heading(f"Candidates, by {name}")
     rows = [
@@ -81,17 +55,15 @@ def _candidates(page: Page, selection: Selection) -> None:
     page.table(["rule", "threshold", "training", "validation", ""], rows, align="<<>><")
     for rule, each in shown.items():
         page.say(f"{rule}: {each.rejected}." if each.rejected else "", bullet="- ")
-    optimism = ""
-    if (selection.optimism or 0) > _NOTICEABLE * abs(selection.validation.metrics[name] or 0):
-        assert selection.optimism is not None
-        amount = difference_text(name, selection.optimism).lstrip("+") + points(name)
-        optimism = f"Being the best of several likely flatters the winner by {amount}."
     near = ""
     if (span := selection.analysis.near_best) and span[0] != span[1] and not selection.certificate:
         near = f"Thresholds from {span[0]:.12g} to {span[1]:.12g} do about as well."
     more = len(ranked) - len(shown)
     page.say(
-        f"{more:,} more are in --json." * bool(more), sections.trials(selection), optimism, near
+        f"{more:,} more are in --json." * bool(more),
+        sentences.trials(selection),
+        sentences.optimism(selection),
+        near,
     )
 
 

@@ -31,7 +31,7 @@ def analyse_selection(
         bands=bands(profile, contest.cut.threshold),
         slices=slices(contest, refuse_continuous=True),
         stability=stability(contest),
-        shift=shift(dataset, fitted.index._rows, contest, profile, selection),
+        shift=shift(dataset, fitted.index.rows, contest, profile, selection),
         calibration=calibration(profile),
         other_rates=other_rates(contest),
     )

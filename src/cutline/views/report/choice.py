@@ -4,9 +4,9 @@ from msgspec.structs import replace
 
 from cutline.results.evaluation import Evaluation
 from cutline.results.selection import Candidate, Selection
-from cutline.views import sections
+from cutline.views import sentences
 from cutline.views.assurance import assurance_lines
-from cutline.views.format import count_text, counted, difference_text, metric_text, points
+from cutline.views.format import count_text, counted, metric_text
 from cutline.views.report.blocks import Cell, Row, Section, Table, bullets, clipped, say
 from cutline.views.report.wording import (
     Result,
@@ -18,33 +18,27 @@ from cutline.views.report.wording import (
 )
 
 MOST_CANDIDATES = 500
-_NOISE = 1e-9
 _MOST_TEXT = 120  # characters of a name or condition among many
 
 
 def candidates(selection: Selection) -> Section:
-    name, sign = selection.metric, -1 if selection.goal.startswith("maximize") else 1
+    name = selection.metric
 
-    def standing(rule: str) -> tuple[bool, bool, float]:
-        found = selection.candidates[rule].validation
-        figure = found.metrics[name] if found else None
-        return rule != selection.rule, figure is None, sign * (figure or 0)
-
-    ranked = sorted(selection.candidates, key=standing)
+    ranked = sentences.ranking(selection)
     rows = [_candidate(selection, rule) for rule in ranked[:MOST_CANDIDATES]]
     header = ["Rule", f"{title(name)}, training", f"{title(name)}, validation", "AUC", "Outcome"]
-    optimism, figure = "", selection.validation.metrics[name]
-    if selection.optimism and selection.optimism > _NOISE * abs(figure or 1):
-        amount = difference_text(name, selection.optimism).lstrip("+") + points(name)
-        optimism = f"Being the best of several likely flatters it on validation by {amount}."
     more = len(ranked) - len(rows)
     return Section(
         "Candidates",
         [
-            *say(f"{clipped(selection.rule)} was chosen.", selection.why, optimism),
+            *say(
+                f"{clipped(selection.rule)} was chosen.",
+                selection.why,
+                sentences.optimism(selection),
+            ),
             Table(header, rows, "<>>><").trimmed(),
             *say(
-                sections.trials(selection),
+                sentences.trials(selection),
                 f"The {more:,} weakest rules are only in the JSON." * bool(more),
                 tone="quiet",
             ),

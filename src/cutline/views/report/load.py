@@ -6,7 +6,7 @@ from cutline.views.format import count_text, counted, percent_text
 from cutline.views.report.blocks import Cell, Charts, Figures, Section, say
 from cutline.views.report.charts import Axis, Chart, Mark, spread_ticks
 from cutline.views.report.wording import Result, judged_on, share_text
-from cutline.views.selection import forecast_lines
+from cutline.views.sentences import forecast_lines
 
 _MOST_BARS = 200
 

@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from cutline.plan.goal import required_metrics
-from cutline.plan.sections import Capacity
 from cutline.results.evaluation import Gain
 from cutline.results.final import TestResult
 from cutline.results.selection import Selection, Study
+from cutline.views import sentences
 from cutline.views.format import (
     count_text,
     counted,
@@ -65,11 +65,6 @@ _STANDINGS = {
         "No test rows", "These figures are from validation, where the rule was chosen.", "unsure"
     ),
 }
-_VERDICTS = {
-    "met": "the whole interval meets it",
-    "inconclusive": "the interval lies on both sides",
-    "failed": "the whole interval misses it",
-}
 _MOST_FIGURES = 5
 
 
@@ -81,7 +76,7 @@ def summary(result: Result) -> Document:
     blocks = [
         *bullets(seal_lines(result) if _needs_explaining(result) else (), tone="unsure"),
         Code(result.condition),
-        *say(*_terms(result), f"The goal is to {result.goal}."),
+        *say(*sentences.terms(result), sentences.goal(selection)),
         *bullets((each.message for each in selection.findings if each.serious), tone="bad"),
         Figures({title(name): estimate(evaluation, name) for name in shown}),
         *say(
@@ -113,27 +108,6 @@ def _needs_explaining(result: Result) -> bool:
     return bool(seal.first or seal.added or seal.changed or seal.openings or seal.conflicts)
 
 
-def _terms(study: Study) -> list[str]:
-    decision = study.decision
-    missing = "alert too" if decision.missing_score == "alert" else "do not"
-    return [
-        f"{study.direction.capitalize()} scores alert; missing scores {missing}.",
-        _capacity(decision.capacity) if decision.capacity else "",
-        f"A row is positive where {clipped(study.label, 500)} is {clipped(study.positive)}.",
-    ]
-
-
-def _capacity(capacity: Capacity) -> str:
-    per, alerts = capacity.per, counted(capacity.alerts, "alert")
-    share = f"every {per}" if capacity.share == 1 else f"{capacity.share * 100:.10g}% of {per}s"
-    return {
-        "first_come": f"Each {per} keeps its first {alerts} and drops the rest.",
-        "top": f"Each {per} keeps the {alerts} with the strongest scores.",
-        "average": f"Capacity is {alerts} per {per} on average.",
-        "every": f"Capacity is {alerts} in {share}.",
-    }[capacity.mode]
-
-
 def _requirements(result: Result) -> list[Block]:
     split, evaluation = judged_on(result)
     texts = list(result.requirements) if isinstance(result, TestResult) else result.require
@@ -142,7 +116,9 @@ def _requirements(result: Result) -> list[Block]:
         names = required_metrics([text])
         found = estimate(evaluation, names[0]) if names else _load(result)
         if isinstance(result, TestResult):
-            verdict = badge(result.requirements[text], _VERDICTS[result.requirements[text]])
+            verdict = badge(
+                result.requirements[text], sentences.VERDICTS[result.requirements[text]]
+            )
         else:
             verdict = _before_the_test(result, text)
         rows.append(Row([Cell(text, _scaling(result, names)), found, verdict]))

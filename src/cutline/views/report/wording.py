@@ -4,7 +4,7 @@ from cutline.plan.goal import required_metrics
 from cutline.results.evaluation import Evaluation
 from cutline.results.final import TestResult
 from cutline.results.selection import Selection
-from cutline.views.format import interval_text, metric_text, percent_text
+from cutline.views.format import PERCENT, interval_text, metric_text, percent_text
 from cutline.views.report.blocks import Cell
 from cutline.views.report.charts import Axis
 
@@ -34,10 +34,6 @@ def is_weighted(found: Evaluation) -> bool:
     return found.tp + found.fp + found.fn + found.tn + found.unlabelled != found.rows
 
 
-def _is_share(metric: str) -> bool:
-    return metric_text(metric, 0.5).endswith("%")
-
-
 def title(metric: str) -> str:
     return _NAMES.get(metric) or metric.replace("_", " ").capitalize()
 
@@ -45,9 +41,6 @@ def title(metric: str) -> str:
 def estimate(evaluation: Evaluation, metric: str) -> Cell:
     """A metric over its interval, or over the reason why it is undefined."""
     interval = evaluation.intervals.get(metric)
-    if interval and _is_share(metric):  # an end that is all but 0 or 1 is shown as that
-        low, high = interval
-        interval = low * (low > 1e-3 * high), high if 1 - high > 1e-3 * (1 - low) else 1.0
     note = evaluation.undefined.get(metric) or interval_text(metric, interval)
     return Cell(metric_text(metric, evaluation.metrics[metric]), note)
 
@@ -57,7 +50,7 @@ def share_text(share: float | None) -> str:
 
 
 def metric_axis(metric: str) -> Axis:
-    percent = _is_share(metric)
+    percent = metric in PERCENT
     return Axis(title(metric), percent, low=0 if percent else None)
 
 
