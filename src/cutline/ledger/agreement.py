@@ -48,9 +48,9 @@ def excess_evidence(found: int, expected: float) -> float:
 
 def _evidence(cells: Hashes, shares: Floats) -> float:
     # A sorted column says only where its value changes, however varied it is.
-    changes = int((cells[1:] != cells[:-1]).sum())
-    by_runs = changes * (1 + math.log(len(cells))) if changes else 0.0
-    return min(float(-np.log(shares).sum()), by_runs)
+    surprise, starts = -np.log(shares), np.flatnonzero(cells[1:] != cells[:-1]) + 1
+    by_runs = surprise[starts].sum() + _log_choose(len(cells), len(starts))
+    return float(min(surprise.sum(), by_runs))
 
 
 def _shares(cells: Hashes) -> Floats:

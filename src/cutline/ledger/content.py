@@ -10,6 +10,7 @@ import numpy as np
 
 from cutline.data.connection import quote
 from cutline.data.engine import ROW, Arrays
+from cutline.data.files.content import Content
 from cutline.data.source import Source
 from cutline.errors import InputError
 from cutline.ledger.cells import Hashes, added, cell_sql, scrambled, text_sql
@@ -25,8 +26,15 @@ class Contents:
     def __init__(self, paths: Sequence[Path]) -> None:
         self._files: dict[Path, Future[str]] = {path: Future() for path in paths}
         self._frames: dict[Source, str] = {}
+        self._stamps = {path: _stamp(path) for path in paths if Content(path).kind == "parquet"}
         # A daemon, so that an error elsewhere need not wait for a large file.
         Thread(target=_hash_files, args=(self._files,), daemon=True).start()
+
+    def check_unchanged(self) -> None:
+        """Parquet is read where it lies, so a file saved since is not the one that was hashed."""
+        for path, stamp in self._stamps.items():
+            if _stamp(path) != stamp:
+                raise InputError(f"{path.name} has changed since the selection. Select again.")
 
     def of(self, source: Source) -> str:
         if source.paths:
@@ -41,6 +49,11 @@ def combined(digests: Sequence[str]) -> str:
     if len(digests) == 1:
         return digests[0]
     return hashlib.sha256("".join(digests).encode()).hexdigest()
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    status = path.stat() if path.exists() else None
+    return status and (status.st_size, status.st_mtime_ns)
 
 
 def _hash_files(files: Mapping[Path, Future[str]]) -> None:

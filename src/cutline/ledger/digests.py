@@ -50,6 +50,9 @@ def _groups(own: Witnesses, names: Sequence[str]) -> list[Group]:
         serial = [p for p in places if own.distinct[p] == len(own) and not own.is_measured(p)]
         serial += [0] * (not own.places("id", "time"))
         groups += [(p, *(t for t in time if t != p), *label) for p in serial if p not in label]
+    if ids := own.places("id"):
+        coarse = [p for p in own.places("score") if p in places and not own.is_measured(p)]
+        groups += [(*ids, *time, p) for p in coarse if information(own.cells[p]) >= BEYOND_CHANCE]
     if len(places) == len(own.names):
         whole = tuple(sorted(places, key=lambda place: own.columns[place].name.casefold()))
         counts = np.unique(joined(own.cells[list(whole)]), return_counts=True)[1]

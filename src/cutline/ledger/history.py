@@ -18,9 +18,13 @@ def openings(records: Records) -> dict[str, Opened]:
     return {name: each for name, each in records.items() if isinstance(each, Opened)}
 
 
+def spent_keys(records: Records) -> set[str]:
+    return {key for each in openings(records).values() for key in (each.test.key, *each.spends)}
+
+
 def still_sealed(records: Records) -> dict[str, Selected]:
     """For each test that nothing has opened, the latest selection that held it back."""
-    spent = {key for each in openings(records).values() for key in (each.test.key, *each.spends)}
+    spent = spent_keys(records)
     latest = {each.test.key: (n, each) for n, each in selections(records).items() if each.test}
     return dict(named for key, named in latest.items() if key not in spent)
 
@@ -33,12 +37,14 @@ def claims_fresh(opened: Opened) -> bool:
 def conflicts(records: Records) -> list[list[str]]:
     """Groups of openings of the same rows, each of which took itself for the first."""
     by_mark: dict[str, list[str]] = defaultdict(list)
-    for name, each in openings(records).items():
+    opened = openings(records)
+    keys = {each.test.key for each in opened.values()}
+    for name, each in opened.items():
         if claims_fresh(each) or each.purpose:
-            for mark in {each.test.key, *each.test.digests, *each.spends}:
+            for mark in {each.test.key, *each.test.digests, *keys.intersection(each.spends)}:
                 by_mark[mark].append(name)
     shared = {tuple(names) for names in by_mark.values() if len(names) > 1}
-    fresh = {name for name, each in openings(records).items() if claims_fresh(each)}
+    fresh = {name for name, each in opened.items() if claims_fresh(each)}
     return [
         list(names)
         for names in sorted(shared)

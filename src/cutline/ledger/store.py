@@ -85,7 +85,7 @@ class Ledger:
         """Put a record on the disk, whole or not at all, and give its name. Hold the lock."""
         content = msgspec.json.format(msgspec.json.encode(record), indent=1) + b"\n"
         moment = "".join(filter(str.isalnum, record.time))
-        name = f"{moment}-{record.__struct_config__.tag}-{_checksum(content)}.json"
+        name = f"{moment}-{record.__struct_config__.tag}-{_record_checksum(content)}.json"
         with self._explained("write to"):
             self._write(self._committed / name, content, durable=True)
             for folder in (self._committed, self.folder, self.folder.parent):
@@ -116,7 +116,7 @@ class Ledger:
     def _read(self, name: str, decoder: msgspec.json.Decoder[AnyRecord]) -> AnyRecord:
         # A Path for each of many thousand records would double the time.
         with open(f"{self._committed}/{name}", "rb", buffering=0) as file:  # noqa: PTH123
-            content = file.read().replace(b"\r\n", b"\n")  # git may convert line endings
+            content = file.read()
         try:
             if (version := msgspec.json.decode(content, type=_Header).format) > FORMAT:
                 raise LedgerError(
@@ -128,7 +128,7 @@ class Ledger:
             raise LedgerError(
                 f"The ledger record {self._committed / name} is damaged ({error}). {_RESTORE}"
             ) from None
-        if not name.endswith(f"-{_checksum(content)}.json"):
+        if not name.endswith(f"-{_record_checksum(content)}.json"):
             self.edited.append(name)
         return record
 
@@ -163,6 +163,11 @@ class Ledger:
 
 def _checksum(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:_CHECK]
+
+
+def _record_checksum(content: bytes) -> str:
+    """Without the layout, which git or a formatter may change."""
+    return _checksum(msgspec.json.format(content, indent=-1))
 
 
 def _packed(value: object) -> bytes:

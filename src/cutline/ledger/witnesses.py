@@ -105,11 +105,10 @@ def key_columns(source: Source) -> list[str]:
     """The few columns that stand for a table too large to read again in full."""
     roles, types = roles_of(source), source.binder.types
     declared = [name for name, role in roles.items() if role in ("id", "time")]
-    fractions = [name for name in roles if types[name] == "DOUBLE" and name not in declared]
     rest = [name for name, role in roles.items() if role != "label" and name not in declared]
-    rest.sort(key=lambda name: name not in fractions)
-    # One score, and where no id or time is declared the last column, which is least likely one.
-    chosen = [*rest[:1], *rest[-1:]][: max(_KEY_COLUMNS - len(declared), 1)]
+    # Fractions tell rows apart best, and what no rule reads is least likely to be computed again.
+    rest.sort(key=lambda name: (types[name] != "DOUBLE", roles[name] == "score"))
+    chosen = rest[: max(_KEY_COLUMNS - len(declared), 1)]
     return [name for name, role in roles.items() if role == "label" or name in declared + chosen]
 
 

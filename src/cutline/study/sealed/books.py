@@ -32,13 +32,13 @@ class Books:
         self.rows = Describer(ledger, dataset, contents)
         self.overlaps = Recogniser(ledger, self.plan, self.rows, tables).overlaps
         self.portable, self.plan_key = portable(self.plan), self.plan.selection_key
-        self._contents = contents
+        self.contents = contents
         self.test = dataset.parts.get("test")
         self.parts = [*dataset.development(), *([self.test] if self.test else [])]
 
     @cached_property
     def data_sha256(self) -> str:
-        return combined([self._contents.of(source) for source in self.dataset.sources])
+        return combined([self.contents.of(source) for source in self.dataset.sources])
 
     def heading(self) -> dict[str, Any]:
         """The fields that say when a new record was made, and from what."""

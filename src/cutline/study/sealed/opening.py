@@ -36,7 +36,7 @@ class Opening:
         """The record of this decision on this very data, found without reading a test row."""
         books = self._books
         key = books.rows.key(books.dataset.parts["test"])
-        terms = (*_LABEL_KEYS, "weight")
+        terms = (*_LABEL_KEYS, "weight", *(("time", "id") if books.plan.capacity else ()))
         for each in history.openings(books.ledger.records).values():
             same = each.test.key == key and each.choice and each.choice.key == self._choice.key
             if same and _agree(each.plan, books.portable, terms):
@@ -113,6 +113,7 @@ class Opening:
 
     @cached_property
     def _part(self) -> Part:
+        self._books.contents.check_unchanged()
         return self._books.dataset.unseal()
 
     @cached_property
@@ -202,7 +203,7 @@ def _rivals(past: Past, name: str, opened: Opened) -> list[str]:
         if name not in (other, each.follows)
         and past.opened_shares[other] > LIMIT
         and opened.status != "development"
-        and (other < name or history.claims_fresh(each))
+        and (other < name or (history.claims_fresh(each) and not each.opened_share))
     ]
 
 

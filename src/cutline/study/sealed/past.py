@@ -109,7 +109,7 @@ def past_of(books: Books) -> Past:
                 past.opened[name], past.opened_shares[name] = record, test.of_new
         else:
             _add_selection(past, name, record, test, found)
-    past.spends.discard(own)
+    past.spends -= {own, *history.spent_keys(records)}
     return past
 
 
