@@ -11,7 +11,7 @@ from cutline.errors import InputError
 
 @contextmanager
 def replacing(path: Path, *, inputs: Iterable[Path] = ()) -> Iterator[Path]:
-    """A path to write to, which becomes `path` if the block succeeds. `inputs` are never replaced."""
+    """A draft that becomes `path` if the block succeeds. `inputs` are never replaced."""
     if path.exists() and any(each.exists() and path.samefile(each) for each in inputs):
         raise InputError(f"{path} is an input, and would be overwritten. Choose another output.")
     target = Path(os.path.realpath(path))

@@ -103,7 +103,7 @@ class Accounting:
         return SplitCurve(self.totals[split], rise, falls, setting.periods.get(split, 0), whole)
 
     def _channels(self, sums: Floats) -> tuple[Floats, Floats | float]:
-        """[measure, class, cell] as [channel, cell], and apart from it the cost that alerts save."""
+        """[measure, class, cell] as [channel, cell], and apart from it what alerts save."""
         channels = np.zeros((OVERFLOWING + 1, sums.shape[2]))
         channels[ROWS], channels[WEIGHTS] = sums[0], sums[int(self._measures.weight)]
         costs = self._setting.costs

@@ -23,7 +23,7 @@ from cutline.counts.cells import (
 )
 from cutline.counts.curve import Curve
 from cutline.counts.histogram import Histogram, add_histograms, histograms, rows_within
-from cutline.metrics import Bools, Floats
+from cutline.metrics import Bools, Floats, Ints
 from cutline.parallel import THREADS, in_threads
 
 # Given a curve, the cells that must be looked into before the answer is certain.
@@ -241,4 +241,5 @@ def _inside(scores: Floats, ranges: Ranges) -> Floats:
     """The sorted scores that lie in the ranges."""
     start = np.searchsorted(scores, ranges.low, "left")
     sizes = np.searchsorted(scores, ranges.high, "right") - start
-    return scores[np.repeat(start - np.cumsum(sizes) + sizes, sizes) + np.arange(sizes.sum())]
+    rows: Ints = np.repeat(start - np.cumsum(sizes) + sizes, sizes) + np.arange(sizes.sum())
+    return scores[rows]

@@ -19,7 +19,7 @@ _LARGEST = np.finfo(np.float64).max
 
 @dataclass(frozen=True)
 class Ranking:
-    """`sample` holds the labelled rows with the lowest keys, in key order, ranked as for the AUC."""
+    """`sample` holds each class's rows with the lowest keys, with scores as the AUC takes them."""
 
     auc: dict[str, float | None]
     missing: dict[str, int]
@@ -30,12 +30,7 @@ def rank(rows: Rows, names: Sequence[str], missing_alerts: frozenset[str]) -> Ra
     """A missing score ranks first if it alerts, and else last."""
     fills = {name: np.inf if name in missing_alerts else -np.inf for name in names}
     landmarks, sample = rows.reduce(partial(_survey, fills), _merge_surveys)
-    counted = rows.reduce(
-        partial(_count, fills, landmarks),
-        lambda parts: {
-            name: (sum(p[name][0] for p in parts), sum(p[name][1] for p in parts)) for name in names
-        },
-    )
+    counted = rows.reduce(partial(_count, fills, landmarks), _add_counts)
     ranked = {name: _ranked(sample.scores[name], fill) for name, fill in fills.items()}
     return Ranking(
         {name: _auc(weights) for name, (weights, _) in counted.items()},
@@ -49,6 +44,7 @@ def _ranked(scores: Floats, fill: float) -> Floats:
     return np.nan_to_num(scores, nan=fill, posinf=_LARGEST, neginf=-_LARGEST)
 
 
+_Counted = dict[str, tuple[Floats, int]]  # with the number of missing scores
 _Survey = tuple[dict[str, Floats], Batch]
 
 
@@ -72,7 +68,7 @@ def _thin(scores: Floats) -> Floats:
     if len(scores) <= LANDMARKS:
         return scores
     hashes = mix(scores)
-    return scores[hashes < np.partition(hashes, LANDMARKS)[LANDMARKS]]
+    return scores.compress(hashes < np.partition(hashes, LANDMARKS)[LANDMARKS])
 
 
 def _lowest_keys(batch: Batch) -> Batch:
@@ -87,9 +83,7 @@ def _lowest_keys(batch: Batch) -> Batch:
     return batch.take(np.concatenate(chosen))
 
 
-def _count(
-    fills: dict[str, float], landmarks: dict[str, Floats], batch: Batch
-) -> dict[str, tuple[Floats, int]]:
+def _count(fills: dict[str, float], landmarks: dict[str, Floats], batch: Batch) -> _Counted:
     """[class, step] weights, where steps alternate between landmarks and the gaps around them."""
     classes = [np.flatnonzero(batch.label == label) for label in (NEGATIVE, POSITIVE)]
     weights = [[] if batch.weight is None else [batch.weight.take(rows)] for rows in classes]
@@ -104,6 +98,13 @@ def _count(
         ]
         found[name] = np.array([_steps(run, landmarks[name]) for run in runs]), missing
     return found
+
+
+def _add_counts(parts: list[_Counted]) -> _Counted:
+    return {
+        name: (np.sum([p[name][0] for p in parts], axis=0), sum(p[name][1] for p in parts))
+        for name in parts[0]
+    }
 
 
 def _steps(run: Run, landmarks: Floats) -> Floats:

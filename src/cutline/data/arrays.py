@@ -72,12 +72,12 @@ def array_rows(
         own = None if weight is None else weight[rows]
         if own is not None:
             check_weights(own, "weights")
-        per_row: tuple[Floats, ...] = ()
+        cost = change = None
         if priced and priced.vary:
             part = {c: v[rows] if isinstance(v, np.ndarray) else v for c, v in cells.items()}
-            per_row = row_costs(classes[rows], part, own, {c: f"costs[{c!r}]" for c in cells})
+            cost, change = row_costs(classes[rows], part, own, {c: f"costs[{c!r}]" for c in cells})
         oriented = values[rows] if direction == "higher" else -values[rows]
-        return Batch(classes[rows] + np.int8(CLASSES), {SCORE: oriented}, own, *per_row)
+        return Batch(classes[rows] + np.int8(CLASSES), {SCORE: oriented}, own, cost, change)
 
     batches = list(in_threads(batch, _slices(size)))
     return ArrayRows(MemoryRows(batches), size, shown, weight is not None, priced)

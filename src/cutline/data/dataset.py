@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any
 
 from cutline.counts.batch import NEGATIVE, POSITIVE, UNLABELLED
@@ -149,7 +150,7 @@ class Dataset:
         return [self._classified(both, train.values + validation.values)]
 
     def unseal(self) -> Part:
-        """The test rows with their labels. Only the function that goes through the ledger may ask."""
+        """The test rows with their labels. Only the seal may ask."""
         part = self.parts["test"]
         return self._classified(part, _label_values(part.source, part.table))
 
@@ -200,7 +201,7 @@ class Dataset:
             f"ORDER BY part DESC LIMIT {4 * labels.MAX_VALUES}"
         )
         values: dict[int, Counter[str | None]] = defaultdict(Counter)
-        times = defaultdict(list)
+        times: dict[int, list[int]] = defaultdict(list)
         for code, value, rows, ids, first, last in found:
             values[code][value] += rows
             times[code] += [] if first is None else [first, last]
@@ -306,7 +307,7 @@ def _check_periods(parts: Mapping[SplitName, Part], per: str) -> None:
                 f"The {name} split spans over {MAX_PERIODS:,} {per}s{_dates(part.summary())}. "
                 "Correct the stray times, or leave them out with data.where."
             )
-    for (name, part), (other, later) in zip(ordered, ordered[1:], strict=False):
+    for (name, part), (other, later) in pairwise(ordered):
         if later.periods.start < part.periods.stop:
             raise InputError(
                 f"[capacity] needs splits that hold whole {per}s, but {name}"

@@ -44,7 +44,7 @@ def whole_table(source: Source, split: SplitName) -> Assignment:
 
 
 def assign(source: Source, classes: Callable[[str], str]) -> Assignment:
-    """Divide a table. `classes(table)` gives SQL for each row's class, and only stratify calls it."""
+    """Divide a table. `classes(table)` gives SQL for each row's class, for stratify."""
     plan, table = source.plan, source.binder.table
     shares = _shares(plan.split.sizes or _DEFAULT_SIZES)
     if plan.split_kind == "column":

@@ -37,7 +37,8 @@ def steps(plan: Plan, selection: Selection, result: TestResult, ledger: Path | N
             f"recall {metric_text('recall', test.metrics['recall'])}.",
             f"Capacity 2. {_outcome(tighter)}",
             f"A threshold above every score gives {counted(silent.tp + silent.fp, 'alert')}, so "
-            f"precision is {metric_text('precision', silent.metrics['precision'])}: neither 0 nor 1.",
+            f"precision is {metric_text('precision', silent.metrics['precision'])}: "
+            "neither 0 nor 1.",
             f"A test row at exactly {number_text(selection.threshold)} "
             f"{'alerts' if alerts else 'does not alert'}.",
             " ".join(["Volume doubles.", *forecast_lines(doubled.forecast, doubled)]),

@@ -14,7 +14,7 @@ class Result(Struct, frozen=True, kw_only=True):
 
 
 class Evaluation(Result, frozen=True, kw_only=True):
-    """Counts and metrics. `rows`, `unlabelled` and `missing_scores` count rows; the rest is weighted.
+    """`rows`, `unlabelled` and `missing_scores` count rows; the rest is weighted.
 
     Attributes
     ----------

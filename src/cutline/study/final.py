@@ -1,5 +1,7 @@
 """The chosen rule on the test rows. Only the seal calls this."""
 
+from typing import Any
+
 from msgspec.structs import fields, replace
 
 from cutline.counts.groups import WEIGHTS
@@ -48,7 +50,9 @@ def evaluate_test(dataset: Dataset, part: Part, selection: Selection, status: St
     contest = contest_on(part, selection)
     test, load = contest.evaluation(0), capacity.load(contest)
     scale = float(contest.evidence.totals[WEIGHTS].sum()) / selection.validation_size
-    shared = {each.name: getattr(selection, each.name) for each in fields(Study)} | {
+    shared: dict[str, Any] = {
+        each.name: getattr(selection, each.name) for each in fields(Study)
+    } | {
         "baselines": contest.baseline_evaluations(),
         "gain": contest.gains(),
         "capacity": load,

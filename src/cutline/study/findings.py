@@ -39,9 +39,9 @@ def rule_findings(selection: Selection) -> Iterator[Finding]:
             yield Finding(
                 kind="suspicious_rule",
                 serious=True,
-                message=f"The rule {name!r} predicts suspiciously well (AUC {auc:.3f} on validation). "
-                "If it reads anything that is known only after the outcome, that is a leak: list "
-                "the column in data.unavailable.",
+                message=f"The rule {name!r} predicts suspiciously well (AUC {auc:.3f} on "
+                "validation). If it reads anything that is known only after the outcome, that is "
+                "a leak: list the column in data.unavailable.",
             )
         elif high < 0.5:
             other = "lower" if candidate.direction == "higher" else "higher"
@@ -103,6 +103,6 @@ def _of_sizes(dataset: Dataset) -> Iterator[Finding]:
                 kind="few_positives",
                 serious=positives < _TOO_FEW_POSITIVES and name != "train",
                 message=f"Too few positives: the {name} split {has} {positives}"
-                f"{', going by validation' * sealed}. Under {FEW_POSITIVES}, intervals are wide and "
-                "a threshold is mostly luck. Give it more rows.",
+                f"{', going by validation' * sealed}. Under {FEW_POSITIVES}, intervals are wide "
+                "and a threshold is mostly luck. Give it more rows.",
             )

@@ -60,7 +60,8 @@ def _telling(dataset: Dataset, columns: list[str]) -> list[str]:
     cells = [f"hash({_cell(part.source, c)}) AS c{place}" for place, c in enumerate(columns)]
     every = max(part.rows // _PROFILED_ROWS, 1)
     sample = part.source.engine.reduce(
-        f"SELECT {', '.join(cells)} FROM {part.table} WHERE hash({part.source.key_sql}) % {every} = 0",
+        f"SELECT {', '.join(cells)} FROM {part.table} "
+        f"WHERE hash({part.source.key_sql}) % {every} = 0",
         dict,
         _stack,
     )

@@ -1,0 +1,1 @@
+"""Timings against peers. Each checks that both sides agree before it times them."""
