@@ -43,6 +43,20 @@ def present(cells: Sequence[str]) -> set[str]:
     return {cell for raw in set(cells) if (cell := raw.strip(SPACE)).lower() not in NO_VALUE}
 
 
+def plain_fractions(cells: Sequence[str], style: Style) -> bool:
+    """Whether DuckDB may read a column that begins so as doubles, which halves the time.
+
+    A fraction rules out ids and codes, and any cell that is not a number fails the read.
+    """
+    sample = set(cells) - {""}
+    return (
+        style.mark == "."
+        and _all(_fraction("."), sample)
+        and any("." in cell and not cell.endswith(".0") for cell in sample)
+        and not _fits_format(sample, style.options.date_format)
+    )
+
+
 def guess(cell: str, sample: set[str], style: Style, failure: str) -> str | None:
     """SQL that types a column as it is parsed, or None if the column must be surveyed.
 
@@ -95,8 +109,7 @@ def _plain(cell: str, sample: set[str], mark: str | None) -> str | None:
     if _all(_WHOLE, sample):
         whole = f"TRY_CAST({cell} AS BIGINT)"
         return f"CASE WHEN {whole}::VARCHAR = {cell} THEN {whole} END"
-    fraction = f"-?(?:0|[1-9][0-9]{{0,14}})(?:[{mark}][0-9]+)?(?:[eE][-+]?[0-9]+)?"
-    if mark and _all(fraction, sample):
+    if mark and _all(fraction := _fraction(mark), sample):
         text = cell if mark == "." else f"replace(replace({cell}, '.', '!'), ',', '.')"
         number = f"TRY_CAST({text} AS DOUBLE)"
         # A fraction with no leading zero is told by comparing text, without a pattern's cost.
@@ -107,6 +120,10 @@ def _plain(cell: str, sample: set[str], mark: str | None) -> str | None:
         if _all(pattern, sample):
             return f"CASE WHEN {matches(cell, pattern)} THEN TRY_CAST({cell} AS {kind}) END"
     return None
+
+
+def _fraction(mark: str) -> str:
+    return f"-?(?:0|[1-9][0-9]{{0,14}})(?:[{mark}][0-9]+)?(?:[eE][-+]?[0-9]+)?"
 
 
 def _words(cell: str, tokens: frozenset[str]) -> str:

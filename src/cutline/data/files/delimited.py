@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby, islice
 
@@ -46,7 +46,7 @@ class Delimited:
         self._layout = find_layout(self.name, lines, options.columns)
         self.names = self._layout.names
         self.sample = [cells for _, cells in self._layout.rows(lines)]
-        self._regular = (
+        self.regular = (
             self._encoding in ("utf-8", "utf-8-sig")
             and self._layout.start <= 1
             and not (self._skipped or self._padded)
@@ -55,34 +55,46 @@ class Delimited:
         if len(head) < SAMPLE_ROWS:
             self.sample = list(self._layout.checked(lines))
 
-    def scan(self, database: Database, places: Sequence[int], failure: str | None) -> str:
+    def scan(
+        self,
+        database: Database,
+        places: Sequence[int],
+        failure: str | None,
+        doubles: Collection[int] = (),
+    ) -> str:
         """SQL for the cells, which evaluates `failure` at a line that may not be a row of data.
 
-        With no `failure`, each line is looked at in Python.
+        With no `failure`, each line is looked at in Python. Otherwise a `regular` file can give
+        some places as `doubles`.
         """
-        if failure is None or not self._regular:
+        if failure is None or not self.regular:
             with self._content.text(self._encoding) as file:
                 lines = self._lines(self._text_lines(file.readline))
                 return self._layout.copied(lines, database)
         settings = (
             f"header = {self._layout.start == 1}, compression = '{self._content.compression}'"
         )
-        rows = self._layout.scan(self._content.path, self._delimiter, settings)
-        odd = self._maybe_odd(places)
+        rows = self._layout.scan(self._content.path, self._delimiter, settings, doubles)
+        odd = self._maybe_odd(places, doubles)
         return f"(FROM {rows} WHERE CASE WHEN {odd} THEN {failure} ELSE true END)"
 
-    def _maybe_odd(self, places: Sequence[int]) -> str:
+    def _maybe_odd(self, places: Sequence[int], doubles: Collection[int]) -> str:
         """SQL that is true for empty rows, repeated headers, totals and notes, and few others."""
         header = self._layout.header
-        others = sorted({*places[:8], len(header) - 1} - {0})
-        alone = " AND ".join(["true", *(_blank(f"c{place}") for place in others)])
-        start = f"coalesce({', '.join(f'c{place}' for place in range(min(len(header), 3)))})"
+        # Of a cell that is already a number, all that matters here is that it is one.
+        cells = [
+            f"(CASE WHEN c{place} IS NOT NULL THEN '0.5' END)" if place in doubles else f"c{place}"
+            for place in range(len(header))
+        ]
+        first, others = cells[0], sorted({*places[:8], len(header) - 1} - {0})
+        alone = " AND ".join(["true", *(_blank(cells[place]) for place in others)])
+        start = f"coalesce({', '.join(cells[:3])})"
         words = "|".join([TOTAL, *(_repeat(name) for name in header[:2] if name)])
         # Comparing is cheaper than matching, and passes a row that begins with a digit.
-        digit = "false" if header[0][:1].isdigit() else "c0 BETWEEN '0' AND ':'"
+        digit = "false" if header[0][:1].isdigit() else f"{first} BETWEEN '0' AND ':'"
         return (
-            f"CASE WHEN {alone} THEN {_blank('c0')} OR regexp_matches(c0, {literal(NOTE)}) "
-            f"OR {matches('c0', words)} WHEN {digit} THEN false ELSE {matches(start, words)} END"
+            f"CASE WHEN {alone} THEN {_blank(first)} OR regexp_matches({first}, {literal(NOTE)}) "
+            f"OR {matches(first, words)} WHEN {digit} THEN false ELSE {matches(start, words)} END"
         )
 
     def _text_lines(self, readline: Callable[[int], str]) -> Iterator[str]:

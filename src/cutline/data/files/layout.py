@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import mkdtemp
@@ -82,9 +82,12 @@ class Layout:
             csv.writer(file).writerows(self.checked(lines))
         return self.scan(path, ",", "header = false, new_line = '\\r\\n'")
 
-    def scan(self, path: Path, delimiter: str, settings: str) -> str:
-        """SQL for a regular file's cells as text, in the columns c0, c1 and so on."""
-        columns = ", ".join(f"c{place}: 'VARCHAR'" for place in range(len(self.header)))
+    def scan(self, path: Path, delimiter: str, settings: str, doubles: Collection[int] = ()) -> str:
+        """SQL for a regular file's cells, in the columns c0, c1 and so on: text, or `doubles`."""
+        columns = ", ".join(
+            f"c{place}: '{'DOUBLE' if place in doubles else 'VARCHAR'}'"
+            for place in range(len(self.header))
+        )
         return (
             f"read_csv({file_sql(path)}, auto_detect = false, hive_partitioning = false, "
             f"""delim = {literal(delimiter)}, quote = '"', escape = '"', """

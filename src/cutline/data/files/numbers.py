@@ -34,20 +34,19 @@ def _number(mark: str) -> str:
 
 
 NUMBER = {mark: _number(mark) for mark in ".,"}
-_POINT, _COMMA = (re.compile(NUMBER[mark]) for mark in ".,")
 
 
 def is_number(cell: str) -> bool:
-    return bool(_POINT.fullmatch(cell) or _COMMA.fullmatch(cell))
+    return any(re.fullmatch(pattern, cell) for pattern in NUMBER.values())
 
 
 def marks_shown(cells: Iterable[str]) -> set[str]:
     """The decimal marks that some of these cells cannot be read without."""
     shown = set()
     for cell in cells:
-        for mark, own, other in ((".", _POINT, _COMMA), (",", _COMMA, _POINT)):
-            if mark in cell and mark not in shown and own.fullmatch(cell):
-                shown.update([] if other.fullmatch(cell) else [mark])
+        for mark, other in ((".", ","), (",", ".")):
+            if mark in cell and mark not in shown and re.fullmatch(NUMBER[mark], cell):
+                shown.update([] if re.fullmatch(NUMBER[other], cell) else [mark])
     return shown
 
 

@@ -1,14 +1,15 @@
 """Files whose cells are text, parsed once into a typed table."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Protocol
 
 import duckdb
 
 from cutline.data.connection import Database, quote
 from cutline.data.engine import ROW
-from cutline.data.files.columns import Style, guess, present, settle
+from cutline.data.files.columns import Style, guess, plain_fractions, present, settle
+from cutline.data.files.delimited import Delimited
 from cutline.data.files.names import VERBATIM, Wanted, locate, united
 from cutline.data.files.paths import stacked
 from cutline.data.files.reading import TextColumn
@@ -72,15 +73,21 @@ class TextFiles:
             if sql := guess(aliases[name], sample, self._style, failure):
                 guesses[place] = sql
 
-        rows, careful, wrong = self._rows(database, aliases, places, _ODD_LINE), False, 0
+        doubles, careful, wrong = self._doubles(wanted, places), False, 0
+        rows = self._rows(database, aliases, places, _ODD_LINE, doubles)
         while True:
-            columns = [
-                f"{_apart(f'w{n}', guesses.get(n))} AS t{n}" for n in range(len(wanted.typed))
-            ]
+            typed = guesses | {
+                n: f"nullif(w{n}, 'nan')" for n, name in enumerate(wanted.typed) if name in doubles
+            }
+            columns = [f"{_apart(f'w{n}', typed.get(n))} AS t{n}" for n in range(len(wanted.typed))]
             columns += [f"{aliases[name]} AS v{n}" for n, name in enumerate(wanted.verbatim)]
             try:
                 store.replace(f"SELECT {', '.join(columns) or 1} FROM ({rows})")
-                return set(range(len(wanted.typed))) - guesses.keys()
+                return set(range(len(wanted.typed))) - typed.keys()
+            except duckdb.ConversionException:
+                if not doubles:
+                    raise
+                rows, doubles = self._rows(database, aliases, places, _ODD_LINE), set()
             except (duckdb.InvalidInputException, duckdb.IOException) as error:
                 if found := re.fullmatch(f".*Error: {_WRONG_GUESS}([0-9]+)", str(error)):
                     wrong += 1
@@ -89,7 +96,19 @@ class TextFiles:
                 elif careful:
                     raise
                 else:
-                    rows, careful = self._rows(database, aliases, places, None), True
+                    careful, doubles = True, set()
+                    rows = self._rows(database, aliases, places, None)
+
+    def _doubles(self, wanted: Wanted, places: Sequence[dict[str, int]]) -> set[str]:
+        """The columns that can be parsed straight to doubles."""
+        if not all(isinstance(file, Delimited) and file.regular for file in self._files):
+            return set()
+        return {
+            name
+            for name in set(wanted.typed).difference(wanted.verbatim)
+            if all(name in found for found in places)
+            and plain_fractions(self._sample(name, places), self._style)
+        }
 
     def _sample(self, name: str, places: Sequence[dict[str, int]]) -> list[str]:
         for file, found in zip(self._files, places, strict=True):
@@ -103,6 +122,7 @@ class TextFiles:
         aliases: dict[str, str],
         places: Sequence[dict[str, int]],
         failure: str | None,
+        doubles: Collection[str] = (),
     ) -> str:
         selects = []
         for file, found in zip(self._files, places, strict=True):
@@ -110,7 +130,11 @@ class TextFiles:
                 f"{f'c{found[name]}' if name in found else 'NULL::VARCHAR'} AS {alias}"
                 for name, alias in aliases.items()
             )
-            rows = file.scan(database, list(found.values()), failure)
+            used = list(found.values())
+            if isinstance(file, Delimited):
+                rows = file.scan(database, used, failure, {found[name] for name in doubles})
+            else:
+                rows = file.scan(database, used, failure)
             selects.append(f"SELECT {cells or 1} FROM {rows}")
         return stacked(selects)
 
