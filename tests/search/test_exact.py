@@ -12,7 +12,7 @@ from cutline.counts.batch import CLASSES, TRAIN, UNLABELLED, VALIDATION, Batch, 
 from cutline.counts.index import Index
 from cutline.counts.queue import Queue
 from cutline.data.periods import DAY, Calendar
-from cutline.data.scan import row_costs
+from cutline.data.scan import ChainedRows, row_costs
 from cutline.plan.goal import capacity_requirement, parse_goal
 from cutline.plan.sections import Capacity, Costs
 from cutline.search.fit import fit_thresholds, goal_problem
@@ -64,7 +64,8 @@ def search(train, validation, terms, draw, memory):
         {split: rows[-1].day - rows[0].day + 1 for split, rows in splits.items() if rows},
         memory,
     )
-    index = Index(MemoryRows(batches), ["s"], setting)
+    rows = MemoryRows(batches) if memory else ChainedRows([MemoryRows([b]) for b in batches])
+    index = Index(rows, ["s"], setting)
     goal = parse_goal(**{"maximize": None, "minimize": None} | terms.goal, costs=True)
     requirements = [*goal.requirements, *filter(None, [capacity_requirement(capacity)])]
     listed = terms.thresholds and terms.sign * np.array(terms.thresholds)

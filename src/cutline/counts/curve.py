@@ -1,7 +1,7 @@
 """Counts at thresholds, known exactly at some and within bounds between them."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ _SUMS_OF_FRACTIONS = 1e-12
 _ONE_DIVISION = 1e-15
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class SplitCurve:
     """One split's sums as the threshold falls, cell by cell.
 
@@ -40,10 +40,10 @@ class SplitCurve:
 
     @cached_property
     def counts(self) -> Counts:
-        return self._counts(self.sums)
+        return self.to_counts(self.sums)
 
     def at(self, cell: int) -> Counts:
-        return self._counts(self.sums[:, cell])
+        return self.to_counts(self.sums[:, cell])
 
     @property
     def size(self) -> float:
@@ -61,31 +61,32 @@ class SplitCurve:
 
     def bounds(self, metric: Metric) -> tuple[Floats, Floats]:
         """The least and most that the metric can be at any threshold inside each cell."""
-        least, most = self._corners[:2] if metric.load else self._corners[2:]
+        least, most = _corners(self)[:2] if metric.load else _corners(self)[2:]
         if not metric.load and not metric.higher_is_better:
             least, most = most, least
         return np.fmax(metric(least), -np.inf), np.fmin(metric(most), np.inf)
 
     @property
     def best_case(self) -> Counts:
-        return self._corners[3]
+        return _corners(self)[3]
 
-    @cached_property
-    def _corners(self) -> tuple[Counts, Counts, Counts, Counts]:
-        """Inside each cell: fewest alerts, most alerts, the worst case and the best case."""
-        above = np.hstack([np.zeros((len(self.sums), 1)), self.sums[:, :-1]])
-        low, high = above if self.fall is None else above - self.fall, above + self.rise
-        if self.fall is not None:
-            for channel in (NEGATIVE, POSITIVE, UNLABELLED):
-                np.maximum(low[channel], 0.0, out=low[channel])
-                np.minimum(high[channel], self.totals[channel], out=high[channel])
-        few, many = self._counts(low), self._counts(high)
-        worst = many._replace(tp=few.tp, fn=few.fn)
-        return few, many, worst, few._replace(tp=many.tp, fn=many.fn)
-
-    def _counts(self, sums: Floats) -> Counts:
+    def to_counts(self, sums: Floats) -> Counts:
         counts = to_counts(self.totals, sums.T)
         return counts._replace(periods=self.periods, overflowing=sums[OVERFLOWING])
+
+
+@lru_cache(maxsize=2)  # one rule's splits: kept for every rule, these would fill the memory
+def _corners(curve: SplitCurve) -> tuple[Counts, Counts, Counts, Counts]:
+    """Inside each cell: fewest alerts, most alerts, the worst case and the best case."""
+    above = np.hstack([np.zeros((len(curve.sums), 1)), curve.sums[:, :-1]])
+    low, high = above if curve.fall is None else above - curve.fall, above + curve.rise
+    if curve.fall is not None:
+        for channel in (NEGATIVE, POSITIVE, UNLABELLED):
+            np.maximum(low[channel], 0.0, out=low[channel])
+            np.minimum(high[channel], curve.totals[channel], out=high[channel])
+    few, many = curve.to_counts(low), curve.to_counts(high)
+    worst = many._replace(tp=few.tp, fn=few.fn)
+    return few, many, worst, few._replace(tp=many.tp, fn=many.fn)
 
 
 @dataclass(frozen=True)

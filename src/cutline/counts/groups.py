@@ -84,6 +84,7 @@ def sum_groups(batch: Batch, keys: NDArray[Any], alerts: Sequence[Ints]) -> Grou
     for decision, rows in enumerate(alerts):
         by_decision[:, decision] = _sums(batch, cell, len(distinct), rows, batch.alert_cost)
     present = totals[:, ROWS].any(axis=1)
+    present = slice(None) if present.all() else present
     return Groups(distinct[present], totals[present], by_decision[present])
 
 

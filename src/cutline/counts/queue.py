@@ -12,10 +12,11 @@ from itertools import repeat
 
 import numpy as np
 
-from cutline.counts.batch import Batch, Rows, concatenate
+from cutline.counts.batch import Batch, MemoryRows, Rows, concatenate
 from cutline.counts.cells import from_key, to_key
 from cutline.data.periods import Calendar
 from cutline.metrics import Bools, Floats, Ints
+from cutline.parallel import in_threads
 from cutline.plan.sections import Capacity
 
 _FIRST = int(to_key(np.array([np.nan]))[0])  # a missing score that alerts outranks infinity
@@ -52,28 +53,35 @@ class Queue:
 
     def contenders(self, rows: Rows, names: Sequence[str]) -> dict[str, Contenders]:
         """Under "every", one row for each period that can overflow; else those that can be kept."""
-        found = rows.reduce(partial(self._of_batch, names), self._merge)
+        if isinstance(rows, MemoryRows):  # whole periods at once leave the fewest rows standing
+            found = self._among(names, *rows.batches)
+        else:
+            found = rows.reduce(partial(self._among, names), self._merge)
         return {name: self._finish(batch) for name, batch in found.items()}
 
-    def _of_batch(self, names: Sequence[str], batch: Batch) -> dict[str, Batch]:
-        order, periods = self._line_up(batch)
-        bare = replace(batch, scores={}, extra={}, key=None, entity=None, cost=None)
-        weights = None if batch.weight is None else batch.weight[order]
-        found = {}
-        for name in names:
-            scores = batch.score(name)[order]
-            missing = _FIRST if name in self.missing_alerts else _NEVER
-            keys = np.where(np.isnan(scores), missing, to_key(scores))
+    def _among(self, names: Sequence[str], *batches: Batch) -> dict[str, Batch]:
+        bare = concatenate(
+            [replace(b, scores={}, extra={}, key=None, entity=None, cost=None) for b in batches]
+        )
+        order, periods = self._line_up(bare)
+        weights = None if bare.weight is None else bare.weight[order]
+
+        def contend(name: str) -> Batch:
+            scores = np.concatenate([batch.score(name) for batch in batches]).take(order)
+            keys = to_key(scores)
+            keys[np.isnan(scores)] = _FIRST if name in self.missing_alerts else _NEVER
             rows = self._contend(keys, periods, weights)[0]
-            found[name] = replace(bare.take(order[rows]), scores={_SCORE: from_key(keys[rows])})
-        return found
+            return replace(bare.take(order[rows]), scores={_SCORE: from_key(keys[rows])})
+
+        each = in_threads(contend, names) if len(batches) > 1 else map(contend, names)
+        return dict(zip(names, each, strict=True))
 
     def _merge(self, parts: list[dict[str, Batch]]) -> dict[str, Batch]:
         if len(parts) == 1:
             return parts[0]
         again = replace(self, missing_alerts=frozenset([_SCORE]))
         return {
-            name: again._of_batch([_SCORE], concatenate([part[name] for part in parts]))[_SCORE]
+            name: again._among([_SCORE], concatenate([part[name] for part in parts]))[_SCORE]
             for name in parts[0]
         }
 
@@ -96,12 +104,14 @@ class Queue:
         assert batch.time is not None
         periods = self.calendar.periods(batch.time, self.capacity.per)
         ties = batch.position if batch.order is None else batch.order
-        if ties is None or not self.capacity.queued:
-            order = np.argsort(periods, kind="stable")
-        else:
-            order = np.argsort(ties, kind="stable")
-            for key in (batch.time, periods):
-                order = order[np.argsort(key[order], kind="stable")]
+        order = np.argsort(batch.time)
+        times = batch.time[order]
+        if ties is not None and (same := times[1:] == times[:-1]).any():
+            places = np.flatnonzero(np.append(same, False) | np.append(False, same))
+            rows = order[places]
+            rows = rows[np.argsort(ties[rows], kind="stable")]
+            order[places] = rows[np.argsort(batch.time[rows], kind="stable")]
+        order = order[np.argsort(periods[order], kind="stable")]  # a clock can go back a day
         return order, periods[order]
 
     def _contend(self, keys: Ints, periods: Ints, weights: Floats | None) -> tuple[Ints, Ints]:
