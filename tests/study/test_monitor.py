@@ -107,6 +107,15 @@ def test_labels_may_be_absent_partial_or_all_negative(labels, verdict):
     assert bool(found.alarms) == (verdict == "failed")
 
 
+def test_labels_on_alerts_alone_say_nothing_of_recall():
+    selection = study(goal={"maximize": "f1", "require": ["precision >= 0.5", "recall >= 0.6"]})
+    new = later()
+    new["fraud"] = new.fraud.where(new.good >= selection.threshold)
+    found = cutline.monitor(selection, new)
+    assert found.overall.requirements == {"precision >= 0.5": "met", "recall >= 0.6": None}
+    assert found.overall.metrics["recall"] is None and not found.alarms
+
+
 def test_unlabelled_rows_do_not_flatter_a_cost():
     goal = {"minimize": "cost", "require": ["cost <= 15000"]}
     selection, new = study(goal=goal, costs={"fp": 10, "fn": "amount"}), later()

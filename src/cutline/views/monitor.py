@@ -112,7 +112,10 @@ def period_rows(found: Monitoring, periods: Sequence[Window]) -> tuple[list[str]
             count_text(each.flagged),
             metric_text("alert_rate", each.flag_rate),
             _shift(each),
-            *(metric_text(name, each.metrics[name]) if each.labelled else "" for name in names),
+            *(
+                "" if (at := each.metrics[name]) is None else metric_text(name, at)
+                for name in names
+            ),
             *(each.requirements[text] or "" for text in judged),
             ", ".join(raised.get(each.start, ())),
         ]

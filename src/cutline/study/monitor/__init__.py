@@ -19,6 +19,7 @@ from cutline.study.monitor import alarms
 from cutline.study.monitor.comparison import Comparison
 from cutline.study.monitor.rows import NewRows
 from cutline.study.monitor.sums import ALERTS
+from cutline.study.monitor.windows import labels_lean
 from cutline.study.sealed import Sealed, guard
 
 MAX_PERIODS = 2000
@@ -75,7 +76,11 @@ def monitor_rule(
         periods=found.windows[1:] if period else [overall],
         capacity=load,
         filtered=dataset.accounts().filtered,
-        notes=[*notes, *dataset.notes, *_caveats(overall, raised, sealed.plan)],
+        notes=[
+            *notes,
+            *dataset.notes,
+            *_caveats(overall, raised, sealed.plan, labels_lean(contest.evidence)),
+        ],
         version=result.version,
         plan_sha256=result.plan_sha256,
     )
@@ -105,16 +110,21 @@ def _period(part: Part, asked: str | None) -> Per | None:
     return per
 
 
-def _caveats(overall: Window, raised: list[Alarm], plan: Plan) -> Iterator[str]:
+def _caveats(overall: Window, raised: list[Alarm], plan: Plan, lean: bool) -> Iterator[str]:
     if plan.data.time is None:
         yield (
             "The plan has no data.time, so the usual swings from day to day are unknown, and large "
             "ones will count as changes."
         )
-    if 0 < overall.labelled < overall.rows:
+    if lean:
         yield (
-            f"{overall.rows - overall.labelled:,} rows have no label yet. If alerts get theirs "
-            "sooner, the figures that need labels are skewed until the rest arrive."
+            "Alerts and other rows do not have labels equally often, which would skew every figure "
+            "that needs labels except precision. Those are left out."
+        )
+    elif 0 < overall.labelled < overall.rows:
+        yield (
+            f"{overall.rows - overall.labelled:,} rows have no label yet. If one class gets its "
+            "labels sooner, the figures that need labels are skewed until the rest arrive."
         )
     failed = [text for text, verdict in overall.requirements.items() if verdict == "failed"]
     if failed and not raised:

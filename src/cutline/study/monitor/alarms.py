@@ -23,7 +23,7 @@ _LEVEL = FALSE_ALARM_RATE / 5
 _ODDS, _SCORES, _MISSING = 1.25, 0.1, 0.02
 _SURGE = 1.25  # of one period's load over validation's mean
 _ENOUGH_BLOCKS = 10
-# A rule can only come to fail a requirement if one of these moves this way.
+# The ways in which a rule can come to do worse.
 WORSE_WHEN_HIGHER = {
     "precision": False,
     "recall": False,

@@ -15,7 +15,7 @@ from cutline.study.measure import Measurer
 from cutline.study.monitor import alarms
 from cutline.study.monitor.changes import Change, load_change, share_change
 from cutline.study.monitor.sums import ALERTS, FLAGGED, MISSING, QUANTILES, Probe, quantiles, sum_up
-from cutline.study.monitor.windows import scale_of, window
+from cutline.study.monitor.windows import labels_lean, scale_of, window
 
 
 class Comparison:
@@ -53,7 +53,8 @@ class Comparison:
         yield from alarms.missing_alarms(self._change("alert_rate", MISSING), windows)
         counts = evidence.counts(ALERTS)
         scales = {each: scale_of(each, counts, self._counts) for each in self._goal.requirements}
-        outcomes = {name: self._change(name, ALERTS) for name in alarms.WORSE_WHEN_HIGHER}
+        trusted = ("precision", "alert_rate") if labels_lean(evidence) else alarms.WORSE_WHEN_HIGHER
+        outcomes = {name: self._change(name, ALERTS) for name in trusted}
         swings = self._old.units is not None
         yield from alarms.requirement_alarms(scales, outcomes, windows, evidence, swings=swings)
 

@@ -3,8 +3,11 @@
 import math
 from collections.abc import Iterable
 
+import numpy as np
+
 from cutline.counts.batch import POSITIVE, UNLABELLED
 from cutline.counts.groups import ROWS, WEIGHTS, Evidence
+from cutline.inference.drift import Observed, Shares, tails
 from cutline.inference.intervals import intervals, verdict
 from cutline.metrics import STANDARD, Counts, Floats
 from cutline.plan.goal import Goal, Requirement
@@ -13,6 +16,7 @@ from cutline.study.evaluate import amount, describe
 from cutline.study.monitor.sums import ALERTS, FLAGGED, MISSING
 
 _USUAL = ("alert_rate", "precision", "recall")
+_LEAN, _CLEARLY = 1.1, 0.001
 
 
 def scale_of(requirement: Requirement, counts: Counts, validation: Counts) -> float:
@@ -20,6 +24,21 @@ def scale_of(requirement: Requirement, counts: Counts, validation: Counts) -> fl
     if requirement.metric.load:
         return float(counts.size / validation.size)
     return float(counts.labelled / validation.labelled)
+
+
+def labels_lean(evidence: Evidence) -> bool:
+    """Whether alerts clearly have labels more often than other rows do, or less often.
+
+    That skews every figure that needs labels, except precision.
+    """
+    alerting = evidence.alerts[ALERTS, ROWS]
+    sides = np.array([[alerting], [evidence.totals[ROWS] - alerting]])
+    rows = sides.sum(axis=2)
+    first, second = map(Shares, rows - sides[..., UNLABELLED], rows, rows)
+    less, more = sorted([first.value[0], second.value[0]])
+    if not more > _LEAN * less:
+        return False
+    return bool(np.min(tails(Observed(first), Observed(second), None)) < _CLEARLY)
 
 
 def window(
@@ -34,6 +53,8 @@ def window(
     counts, rows = evidence.counts(ALERTS), evidence.totals[ROWS]
     metrics = {each.name: each for each in goal.named} | {n: STANDARD[n] for n in _USUAL}
     known = {name: each for name, each in metrics.items() if each.load or counts.labelled > 0}
+    if labels_lean(evidence):
+        known = {name: each for name, each in known.items() if each.load or name == "precision"}
     ranges = intervals(evidence, ALERTS, known)[0]
     flagged = alerts[FLAGGED, WEIGHTS].sum()
     return Window(
