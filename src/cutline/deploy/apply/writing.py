@@ -102,13 +102,16 @@ def _csv_settings(header: list[str], style: Style, suffix: str, gzipped: bool) -
 
 def _numbers_typed(engine: LocalEngine, cells: list[str]) -> list[str]:
     """Text columns as numbers, where every cell is a plain one that the type holds exactly."""
-    verdicts = ", ".join(
-        f"[bool_and(coalesce(TRY_CAST({cell} AS BIGINT)::VARCHAR, '') = {cell}), "
-        f"bool_and(regexp_full_match({cell}, '{_PLAIN}') AND length({cell}) <= {_DOUBLE_DIGITS} "
-        f"OR coalesce(TRY_CAST({cell} AS DOUBLE)::VARCHAR, '') = {cell})]"
-        for cell in cells
-    )
-    [found] = engine.partial(f"SELECT {verdicts} FROM {SOURCE}")
+    # One column of all the cells: an aggregate for each of 1,000 columns takes seconds to plan.
+    found = engine.partial(f"""
+        SELECT bool_and(coalesce(TRY_CAST(cell AS BIGINT)::VARCHAR, '') = cell),
+            bool_and(CASE WHEN length(cell) <= {_DOUBLE_DIGITS}
+                AND regexp_full_match(cell, '{_PLAIN}') THEN true
+                ELSE coalesce(TRY_CAST(cell AS DOUBLE)::VARCHAR, '') = cell END)
+        FROM (SELECT unnest([{", ".join(cells)}]) AS cell, unnest(range({len(cells)})) AS place
+            FROM {SOURCE})
+        GROUP BY place ORDER BY place
+    """)
     return [
         f"{cell}::{'BIGINT' if whole else 'DOUBLE' if number else 'VARCHAR'}"
         for cell, (whole, number) in zip(cells, found, strict=True)
