@@ -188,7 +188,7 @@ def test_a_selection_with_no_feasible_rule_has_seen_its_rows(table, select):
         select(table(), split={"seed": 1})
 
 
-@pytest.mark.parametrize(("shared", "status"), [(0, "final"), (5, "final"), (7, "development")])
+@pytest.mark.parametrize(("shared", "status"), [(0, "final"), (6, "final"), (7, "development")])
 def test_new_rows_are_a_fresh_test_up_to_five_percent(table, select, shared, status):
     rows, later = table(), table(1, 120 - shared, month=1).with_columns(pl.col("id") + 600)
     select(rows, split=IN_ORDER).open_test()
@@ -196,7 +196,7 @@ def test_new_rows_are_a_fresh_test_up_to_five_percent(table, select, shared, sta
     result = select(parts, "b").open_test(reuse="if need be")
     assert result.status == status
     assert result.seal.opened_share == pytest.approx(shared / 120, abs=1e-3)
-    assert any("4.2%" in line for line in result.limitations) == (shared == 5)
+    assert any("5.0%" in line for line in result.limitations) == (shared == 6)
 
 
 def test_many_small_spent_tests_add_up(table, select):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import duckdb
 import numpy as np
+import polars as pl
 import pytest
 
 from cutline.ledger.cells import cell_sql, hashed
@@ -158,4 +159,16 @@ def test_a_ledger_of_format_1_still_works(plan_file, run, witnesses):
     header, *lines = Path("rows.csv").read_text().splitlines()
     kept = lines[9:] if witnesses else lines  # digests know only whole columns
     Path("rows.csv").write_text("\n".join([header, *reversed(kept)]))
-    assert run("select", plan_file(rule="b"), "--json").json["test_status"] == "spent"
+    assert (
+        run("select", plan_file(rule="b", split={"sizes": [0.4, 0.2, 0.4]}), "--json").json[
+            "test_status"
+        ]
+        == "spent"
+    )
+
+
+def test_a_few_positives_cannot_be_found_by_trying_ids_against_a_digest(table, select):
+    rows = table().select("id", y=pl.col("id") % 50 == 7, a=pl.lit(1))
+    select(rows, split={"by": "order"}).open_test()
+    record = json.loads(next(Path(".cutline/records").glob("*-opening-*")).read_text())
+    assert (record["test"]["rows"], record["test"]["digests"]) == (120, [])

@@ -1,5 +1,6 @@
 """Cells as 64-bit hashes that do not depend on a file's format or on any library's version."""
 
+import hashlib
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -81,6 +82,11 @@ def total(hashes: Hashes) -> Hashes:
     """The sum of each line, which neither the order of rows nor their batching changes."""
     sums: Hashes = scrambled(hashes).sum(axis=-1, dtype=np.uint64)
     return sums
+
+
+def sum_text(value: int, rows: int) -> str:
+    """A sum as it is recorded: hashed, so that two sums cannot be subtracted to give a row."""
+    return hashlib.sha256(f"{rows} {value}".encode()).hexdigest()[:16]
 
 
 def added(parts: list[Hashes]) -> Hashes:

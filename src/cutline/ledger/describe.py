@@ -17,9 +17,10 @@ from cutline.ledger.witnesses import StoredWitnesses, Witnesses, key_columns, ro
 from cutline.plan.plan import digest
 from cutline.plan.sections import FileOptions
 
-# A selection reads less of a larger table. An opening reads all of the test's columns.
+# Of a larger table, fewer columns are read. An opening takes witnesses of all of them.
 DIGEST_ALL_COLUMNS_UP_TO = 50_000
 DIGEST_UP_TO = 1_000_000
+DIGEST_OPENED_UP_TO = 250_000
 WITNESS_ALL_COLUMNS_UP_TO = 2_000_000
 
 
@@ -30,7 +31,7 @@ class Describer:
         self._ledger, self._dataset, self._contents = ledger, dataset, contents
         self._witnesses: dict[str, Witnesses] = {}
         self._unsaved: set[str] = set()
-        self._digests: dict[tuple[str, bool], list[str]] = {}
+        self._summed: dict[tuple[str, frozenset[str]], list[str]] = {}
         self.table_rows = cache(_count)
         self.table_digests = cache(self._table_digests)
 
@@ -65,7 +66,7 @@ class Describer:
                 rows=part.rows,
                 table=self.table(part.source),
                 table_rows=self.table_rows(part.source),
-                digests=self.digests(part, thorough=thorough),
+                digests=self._recorded_digests(part, thorough=thorough),
                 table_digests=self.table_digests(part.source),
             )
             for part in parts
@@ -92,12 +93,22 @@ class Describer:
         self._gather([part], thorough=thorough)
         return self._witnesses[self.key(part)]
 
-    def digests(self, part: Part, *, thorough: bool) -> list[str]:
-        if (slot := (self.key(part), thorough)) not in self._digests:
-            own = self.witnesses(part, thorough=thorough)
-            names = own.names if thorough else self._digested(part.source)
-            self._digests[slot] = digests_of_part(part, own, names)
-        return self._digests[slot]
+    def all_digests(self, part: Part) -> list[str]:
+        """Of every column, to set against a record whose plan may have read others."""
+        return self._digests(part, self.witnesses(part, thorough=True).names)
+
+    def _recorded_digests(self, part: Part, *, thorough: bool) -> list[str]:
+        if not thorough:
+            return self._digests(part, self._digested(part.source))
+        if part.rows <= DIGEST_OPENED_UP_TO:
+            return self.all_digests(part)
+        return self._digests(part, key_columns(part.source))
+
+    def _digests(self, part: Part, names: list[str]) -> list[str]:
+        if (slot := (self.key(part), frozenset(names))) not in self._summed:
+            own = self.witnesses(part, thorough=False)
+            self._summed[slot] = digests_of_part(part, own, names)
+        return self._summed[slot]
 
     def _table_digests(self, source: Source) -> list[str]:
         if not (names := self._digested(source)):

@@ -1,6 +1,6 @@
 """Digests of whole columns: safe to commit, and equal for the same rows in any order."""
 
-import hashlib
+import math
 from collections.abc import Sequence
 from functools import partial
 
@@ -9,12 +9,13 @@ import numpy as np
 from cutline.data.dataset import Part
 from cutline.data.source import Source
 from cutline.ledger.agreement import BEYOND_CHANCE, information
-from cutline.ledger.cells import Hashes, added, cells_query, joined, total
+from cutline.ledger.cells import Hashes, added, cells_query, joined, sum_text, total
 from cutline.ledger.witnesses import Witnesses, on_cells
 
 Group = tuple[int, ...]
-# In fewer rows than this, a digest could be used to guess a cell.
-_FEWEST_ROWS = 10
+# Ids are often known, so the cells digested with them must be too many to guess: 2**64 ways.
+_UNGUESSABLE = 64 * math.log(2)
+_FEWEST_ROWS = 20
 
 
 def digests_of_part(part: Part, own: Witnesses, names: Sequence[str]) -> list[str]:
@@ -44,16 +45,17 @@ def _groups(own: Witnesses, names: Sequence[str]) -> list[Group]:
     if len(own) < _FEWEST_ROWS or not places:
         return []
     label, time = own.places("label"), own.places("time")
+    serial = [p for p in places if own.distinct[p] == len(own) and not own.is_measured(p)]
     groups = [(place, *time) for place in places if own.is_measured(place)]
-    if label and information(joined(own.cells[label])) >= BEYOND_CHANCE:
+    if label and information(joined(own.cells[label])) >= _UNGUESSABLE:
         groups += [(place, *label) for place in places if own.is_measured(place)]
-        serial = [p for p in places if own.distinct[p] == len(own) and not own.is_measured(p)]
-        serial += [0] * (not own.places("id", "time"))
-        groups += [(p, *(t for t in time if t != p), *label) for p in serial if p not in label]
+        named = serial + [0] * (not own.places("id", "time"))
+        groups += [(p, *(t for t in time if t != p), *label) for p in named if p not in label]
     if ids := own.places("id"):
         coarse = [p for p in own.places("score") if p in places and not own.is_measured(p)]
-        groups += [(*ids, *time, p) for p in coarse if information(own.cells[p]) >= BEYOND_CHANCE]
-    if len(places) == len(own.names):
+        groups += [(*ids, *time, p) for p in coarse if information(own.cells[p]) >= _UNGUESSABLE]
+    content = [place for place in places if place not in serial + time] or places
+    if len(places) == len(own.names) and information(joined(own.cells[content])) >= _UNGUESSABLE:
         whole = tuple(sorted(places, key=lambda place: own.columns[place].name.casefold()))
         counts = np.unique(joined(own.cells[list(whole)]), return_counts=True)[1]
         # The chance that another sample has the same count of every value, by Stirling's formula.
@@ -67,4 +69,4 @@ def _sums(groups: Sequence[Group], cells: Hashes) -> Hashes:
 
 
 def _texts(sums: Hashes, rows: int) -> list[str]:
-    return sorted({hashlib.sha256(f"{rows} {each}".encode()).hexdigest()[:16] for each in sums})
+    return sorted({sum_text(each, rows) for each in sums.tolist()})

@@ -89,6 +89,8 @@ class Comparison:
         return {a: keys_of(self._old.cells, (self._places[c] for c in a)) for a in anchors}
 
     def match(self, found: Mapping[Anchor, Found]) -> Match:
+        if self._same_table:
+            return Match(float(found[POSITION].at(self.keys[POSITION])[0].mean()))
         share, telling = 0.0, list[Anchor]()
         exhausted: list[set[int]] = []
         for anchor in self.keys:
@@ -97,8 +99,6 @@ class Comparison:
                 continue
             if (pairs := self._pairs(anchor, found[anchor])) is None:
                 continue
-            if self._same_table:
-                return Match(pairs.share)
             exhausted += [set(anchor)] * pairs.unique
             if anchor != POSITION and (pairs.unique or pairs.chance < _TELLING_CHANCE):
                 telling.append(anchor)
@@ -108,6 +108,8 @@ class Comparison:
                     share = pairs.share
                 elif verdict is Agreement.UNKNOWN and anchor in telling and pairs.share > 0.5:
                     telling.remove(anchor)
+        if (time := self._with("time")) and not found[time].at(self.keys[time])[0].any():
+            telling.append(time)  # they have no time in common
         scores = set(self._with("score"))
         by_scores = all(scores.intersection(anchor) for anchor in telling)
         return Match(share, self._named_alike > 1, not telling, by_scores)
@@ -135,6 +137,7 @@ class Comparison:
             POSITION,
             *varied,
             self._with("id"),
+            self._with("time"),
             self._with("time", "entity"),
             self._with("time", "entity", "date", "other"),
             fractions and (*fractions, *self._with("label")),

@@ -1,5 +1,6 @@
 """Which recorded rows are among a dataset's: by witnesses, and failing those by digests."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import islice
@@ -32,8 +33,8 @@ _NO_WITNESSES = (
     "but without their witnesses a partial overlap could not be checked."
 )
 _FEW_VALUES = (
-    "These rows differ from those used before, both in order and as a whole. Their columns do not "
-    "tell single rows apart, so a partial overlap could not be checked; a data.id would help."
+    "These rows differ from those used before, both in order and as a whole. Their values are too "
+    "few to tell single rows apart, so a partial overlap could not be checked."
 )
 _ONLY_SCORES = (
     "These rows' scores, and their labels in order, differ from those used before. With nothing "
@@ -127,9 +128,7 @@ class Recogniser:
             return _of_old(match.share, rows, part)
         few = witnesses < rows.rows and LIMIT * part.rows * witnesses < FEWEST_PAIRS * rows.rows
         if match is None or match.blind:
-            if rows.rows == part.rows and _meet(
-                rows.digests, self._own.digests(part, thorough=True)
-            ):
+            if rows.rows == part.rows and _meet(rows.digests, self._own.all_digests(part)):
                 return Overlap(1.0, 1.0)
             if self._is_same_table(part, rows):
                 return self._within_table(part, rows, record)
@@ -140,7 +139,8 @@ class Recogniser:
             return Overlap()
         if match.blind:
             return Overlap(doubt=_FEW_VALUES)
-        if match.by_scores and rows.table_rows == self._own.table_rows(part.source):
+        similar = math.isclose(rows.table_rows, self._own.table_rows(part.source), rel_tol=0.1)
+        if match.by_scores and similar:
             return Overlap(doubt=_ONLY_SCORES)
         return Overlap(doubt=_TOO_FEW if few else None)
 
@@ -180,7 +180,7 @@ class Recogniser:
 
 def _of_old(share: float, rows: RowSet, part: Part) -> Overlap:
     share = min(share, 1.0)
-    return Overlap(share, min(share * rows.rows / part.rows, 1.0))
+    return Overlap(share, min(round(share * rows.rows / part.rows, 12), 1.0))
 
 
 def _meet(digests: list[str], others: list[str]) -> bool:

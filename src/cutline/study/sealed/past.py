@@ -1,5 +1,6 @@
 """What has happened to a dataset's test rows before."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
@@ -50,7 +51,7 @@ class Past:
             for name, each in self.opened.items()
             if history.claims_fresh(each)
         }
-        return min(1.0, max([sum(fresh.values()), *self.opened_shares.values()]))
+        return min(1.0, max([round(math.fsum(fresh.values()), 12), *self.opened_shares.values()]))
 
     @property
     def spent(self) -> bool:
@@ -97,8 +98,9 @@ def past_of(books: Books) -> Past:
         # What was seen beside this very test is known not to be in it.
         beside = record.test is not None and record.test.key == own
         seen = record.seen if isinstance(record, Selected) and not beside else []
+        tested = isinstance(record, Opened) and record.choice is not None
         for rows in (*seen, *([record.test] if record.test else [])):
-            if rows.key not in earlier or isinstance(record, Opened):  # which has more digests
+            if rows.key not in earlier or tested:  # an opening has the most digests
                 earlier[rows.key] = rows, record
     found = books.overlaps(part, earlier)
     for name, record in records.items():
