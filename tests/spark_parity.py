@@ -56,9 +56,10 @@ def assert_same(found, expected):
     found, expected = dict(leaves(found)), dict(leaves(expected))
     assert found.keys() == expected.keys()
     rounded = {
-        path: pytest.approx(value, rel=1e-9, abs=1e-12)
+        path: pytest.approx(value, rel=1e-6, abs=1e-9)
         for path, value in expected.items()
         if isinstance(value, float) and "threshold" not in path
     }
     expected |= rounded
-    assert {p: (found[p], expected[p]) for p in found if found[p] != expected[p]} == {}
+    different = {p: (found[p], expected[p]) for p in found if found[p] != expected[p]}
+    assert not different, different

@@ -8,12 +8,12 @@ from typing import Any, TypeVar
 from pyspark.sql import functions
 
 from cutline import progress
+from cutline.data.connection import explained
 from cutline.data.engine import Arrays, LocalEngine
 from cutline.errors import InputError
 from cutline.parallel import Merge
 from cutline.spark.jobs import run, spark_errors
 from cutline.spark.pieces import Layout, Pieces
-from cutline.spark.reader import arrow_result
 
 T = TypeVar("T")
 _Rows = list[tuple[Any, ...]]
@@ -58,7 +58,9 @@ class SparkEngine:
 def query(layout: Layout, sql: str, stored: Iterable[Any]) -> Iterator[Any]:
     """A task that gives the result of row-wise SQL as Arrow batches."""
     for engine in layout.engines(stored):
-        yield from arrow_result(engine, sql).to_batches()
+        with explained(f"Cannot read {layout.name}"):
+            found = engine.database.connection.sql(sql).to_arrow_table()
+        yield from found.to_batches()
 
 
 def _fetch(sql: str, engine: LocalEngine) -> list[_Rows]:

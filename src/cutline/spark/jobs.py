@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import chain
+from itertools import chain, groupby
 from typing import Any, TypeVar
 
 import pyarrow as pa
@@ -20,28 +20,31 @@ from cutline.spark.pieces import Layout, Pieces
 
 T = TypeVar("T")
 
-FAN_IN = 8  # the most results that a merging task, or the driver, receives
-_RESULTS = "place long, partitions long, result binary"
+FAN_IN = 8  # the most results that go into one merge, on an executor or on the driver
+_RESULTS = "place long, result binary"
 
 
 def run(pieces: Pieces, work: Callable[[LocalEngine], Iterable[T]], merge: Merge[T]) -> T:
     """Merge, in the order of the rows, the one or more results that `work` gives for each piece."""
-    results = pieces.buffers.mapInArrow(
-        partial(_of_partition, pieces.layout, work, merge), _RESULTS
-    )
-    width = len(pieces.layout.partitions)
-    while width > FAN_IN:
+    layout = pieces.layout
+    results = pieces.buffers.mapInArrow(partial(_of_partition, layout, work, merge), _RESULTS)
+    width = len(layout.partitions)
+    # A few results are not worth a shuffle. Of many, the driver gets only the last merge.
+    enough = width if width <= FAN_IN else 1
+    while width > enough:
         width = -(-width // FAN_IN)
-        neighbours = results.withColumn("parent", functions.expr(f"place div {FAN_IN}"))
         # A stated number of tasks keeps Spark from giving all the merging to one.
-        spread = neighbours.repartition(width, "parent").groupBy("parent")
-        # Spark reads this function's type hints, and fails on a partial.
-        results = spread.applyInArrow(lambda group: _of_neighbours(merge, group), _RESULTS)
-    with spark_errors(f"Spark cannot read {pieces.layout.name}"):
-        found = results.collect()
-    if sum(each.partitions for each in found) < len(pieces.layout.partitions):
-        raise pieces.layout.changed()
-    return _merged(((each.place, each.result) for each in found), merge)
+        spread = results.repartition(width, functions.expr(f"place div {FAN_IN}"))
+        results = spread.sortWithinPartitions("place").mapInArrow(
+            partial(_of_neighbours, FAN_IN, merge), _RESULTS
+        )
+    with spark_errors(f"Spark cannot read {layout.name}"):
+        found = [result for _, result in sorted(results.collect())]
+    if found:
+        partitions, value = _folded(found, merge)
+        if partitions == len(layout.partitions):
+            return value
+    raise layout.changed()
 
 
 @contextmanager
@@ -50,14 +53,14 @@ def spark_errors(subject: str) -> Iterator[None]:
     try:
         yield
     except (PySparkException, Py4JJavaError) as error:
+        if own := re.search(r"cutline\.errors\.InputError: (.*)", str(error)):
+            raise InputError(own[1]) from None
         raise InputError(f"{subject}: {_reason(str(error))}") from error
 
 
 def _reason(trace: str) -> str:
     if missing := re.search(r"No module named \S+", trace):
         return f"{missing[0]} on an executor. Install cutline[spark] there, or ship an environment."
-    if own := re.search(r"cutline\.errors\.InputError: (.*)", trace):
-        return own[1]
     causes = re.findall(r"(?m)^(?:Caused by: |: )?[\w.$]+(?:Error|Exception): (.+)", trace)
     return str(causes[-1] if causes else trace.strip().split("\n")[0])[:500]
 
@@ -68,31 +71,34 @@ def _of_partition(
     merge: Merge[T],
     stored: Iterable[Any],
 ) -> Iterator[Any]:
-    def result() -> T:
-        return merged(chain.from_iterable(map(work, layout.engines(stored))), merge)
+    def result() -> tuple[int, T]:
+        return 1, merged(chain.from_iterable(map(work, layout.engines(stored))), merge)
 
     if partition := layout.partition:
-        yield from _sent(partition.place, 1, result).to_batches()
+        yield _sent(partition.place, result)
 
 
-def _of_neighbours(merge: Merge[T], results: Any) -> Any:
-    found = zip(results["place"].to_pylist(), results["result"].to_pylist(), strict=True)
-    partitions = sum(results["partitions"].to_pylist())
-    return _sent(results["parent"][0].as_py(), partitions, partial(_merged, found, merge))
+def _of_neighbours(fan_in: int, merge: Merge[T], results: Iterable[Any]) -> Iterator[Any]:
+    rows = (row for batch in results for row in batch.to_pylist())
+    for parent, group in groupby(rows, lambda row: row["place"] // fan_in):
+        yield _sent(parent, partial(_folded, (row["result"] for row in group), merge))
 
 
-def _merged(found: Iterable[tuple[int, bytes]], merge: Merge[T]) -> T:
-    results = [pickle.loads(result) for _, result in sorted(found)]
-    for each in results:
-        if isinstance(each, CutlineError):
-            raise each
-    return merge(results)
+def _folded(results: Iterable[bytes], merge: Merge[T]) -> tuple[int, T]:
+    """The number of partitions that some results cover, and their merge. It holds two at a time."""
+    partitions, held = 0, list[T]()
+    for result in map(pickle.loads, results):
+        if isinstance(result, CutlineError):
+            raise result
+        partitions += result[0]
+        held = [merge([*held, result[1]])]
+    return partitions, held[0]
 
 
-def _sent(place: int, partitions: int, result: Callable[[], object]) -> Any:
+def _sent(place: int, result: Callable[[], object]) -> Any:
     """An error in the user's data travels as a result, so that Spark does not retry or wrap it."""
     try:
         value = result()
     except CutlineError as error:
         value = error
-    return pa.table({"place": [place], "partitions": [partitions], "result": [pickle.dumps(value)]})
+    return pa.record_batch({"place": [place], "result": [pickle.dumps(value)]})

@@ -49,9 +49,3 @@ def grouped(items: Iterable[T], size: Callable[[T], int], enough: int) -> Iterat
 def placed(count: int) -> list[str]:
     """Names for columns while Spark has them: it reads dots and backticks in the user's own."""
     return [f"c{place}" for place in range(count)]
-
-
-def arrow_result(engine: LocalEngine, sql: str) -> Any:
-    """The result of `sql` as an Arrow table, to hand back to Spark."""
-    with explained("Cannot read the rows"):
-        return engine.database.connection.sql(sql).to_arrow_table()
