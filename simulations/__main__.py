@@ -4,7 +4,7 @@ import argparse
 import sys
 from importlib import import_module
 
-STUDIES = ("certificates", "power", "coverage", "outlook", "bagging", "speed")
+STUDIES = ("certificates", "power", "coverage", "outlook", "bagging", "speed", "monitor")
 
 
 def main() -> int:

@@ -55,7 +55,8 @@ class _Actions:
     decision: decision.Decision
 
     @property
-    def _sealed(self) -> Sealed:
+    def sealed(self) -> Sealed:
+        """The plan, data and ledger that this result came from."""
         if "sealed" not in vars(self):
             raise InputError("This copy of the result has lost its data. Call select again.")
         found: Sealed = vars(self)["sealed"]
@@ -73,7 +74,7 @@ class _Actions:
         assert isinstance(self, Selection | TestResult)
         file = Path(path)
         text = render_markdown(self) if file.suffix.lower() == ".md" else render_html(self)
-        with replacing(file, inputs=self._inputs()) as draft:
+        with replacing(file, inputs=self.inputs()) as draft:
             draft.write_text(text, "utf-8")
         return file
 
@@ -88,9 +89,10 @@ class _Actions:
         from cutline.deploy.export import export
 
         assert isinstance(self, Selection | TestResult)
-        return export(exported_rule(self, self._sealed.plan), to=to, dialect=dialect, table=table)
+        return export(exported_rule(self, self.sealed.plan), to=to, dialect=dialect, table=table)
 
-    def _inputs(self) -> list[Path]:
+    def inputs(self) -> list[Path]:
+        """The files that no output may replace."""
         sealed: Sealed | None = vars(self).get("sealed")
         if sealed is None:
             return []
@@ -137,7 +139,7 @@ class Selection(selection.Selection, _Actions, frozen=True, kw_only=True, dict=T
         NotFreshError
             If the rows were opened for another decision and there is no `reuse`.
         """
-        return _active(TestResult, self._sealed.open_test(reuse=reuse), self._sealed)
+        return _active(TestResult, self.sealed.open_test(reuse=reuse), self.sealed)
 
     def __repr__(self) -> str:
         return f"Selection({self.rule}: {self.condition})"
@@ -209,7 +211,7 @@ def monitor(
     from cutline.study.monitor import monitor_rule
 
     rows = Path(data) if isinstance(data, str | PathLike) else data
-    return monitor_rule(result._sealed, result, rows, per=per, reuse=reuse)
+    return monitor_rule(result.sealed, result, rows, per=per, reuse=reuse)
 
 
 def load_rule(path: Location) -> Decision:
@@ -234,6 +236,7 @@ def exported_rule(result: selection.Study, plan: Plan) -> decision.ExportedRule:
         rule=result.rule,
         status=result.status if isinstance(result, final.TestResult) else "untested",
         decision=result.decision,
+        where=plan.data.where,
         files=_file_options(plan),
         version=result.version,
         plan_sha256=result.plan_sha256,

@@ -61,12 +61,17 @@ class Decision(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 
 class ExportedRule(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """A decision with what is needed to use it away from its plan and ledger."""
+    """A decision with what is needed to use it away from its plan and ledger.
+
+    `where` is the plan's `data.where`. It says which rows were studied, and is no part of the
+    decision, since it may read outcomes or confine the study to past dates.
+    """
 
     format: int = 1
     rule: str
     status: Literal["untested", "final", "resplit", "development"]
     decision: Decision
+    where: str | None = None
     files: FileOptions = FileOptions()
     version: str
     plan_sha256: str

@@ -78,6 +78,18 @@ def test_flights_agrees_with_pandas(run):
     assert result["test"]["fp"] == (alerts.arr_delay <= 60).sum()
     assert result["test"]["dropped"] == len(flagged) - len(alerts)
 
+    ran = run(
+        "apply",
+        "cutline-demo/flights/plan.toml",
+        "cutline-demo/flights/flights.csv",
+        "-o",
+        "o.parquet",
+    )
+    scored = pd.read_parquet("o.parquet")
+    assert "dep_delay IS NOT NULL" in ran.err
+    assert scored.index[scored.cutline_alert].intersection(test.index).size == len(alerts)
+    assert not scored.cutline_alert[scored.cutline_score.isna()].any()
+
 
 def test_flights_says_how_to_get_its_data(run, monkeypatch):
     monkeypatch.setattr(data, "find_spec", lambda name: None)

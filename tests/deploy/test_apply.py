@@ -254,9 +254,9 @@ def test_a_cap_that_drops_nothing_can_do_without_times(run):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (DAYS + "6,,0.1\n", "time = 'at' is missing in 1 of the rows"),
-        (DAYS + ",2024-01-01,0.1\n", "id = 'id' is missing in 1 of the rows"),
-        (DAYS + "5,2024-01-01,0.1\n", "'5' more than once"),
+        (DAYS + "6,,0.8\n", "time = 'at' is missing in 1 flagged"),
+        (DAYS + ",2024-01-01,0.8\n", "id = 'id' is missing in 1 flagged"),
+        (DAYS + "5,2024-01-01,0.8\n", "'5' more than once"),
         (DAYS + "6,2024-01-01,high\n", "'high', which is not a number"),
         (DAYS.replace("at,", "date,"), "reads the column 'at', which is not in in.csv"),
         (DAYS.replace("id,", "Cutline_Alert,"), "already a column 'Cutline_Alert'"),
@@ -290,7 +290,7 @@ def test_the_studys_layout_is_used_only_where_needed(run):
 def test_settings_come_before_the_studys(run):
     assert run("n;x\n1;1.250\n", decimal=",").endswith(";1250,0;true\n")
     assert run("n;x\n1;1.250\n", decimal=",", settings={"decimal": "."}).endswith(";1.25;true\n")
-    assert alerts(run("0.7,1\n", settings={"columns": "x,n"})) == [True]
+    assert alerts(run("0.7,1\n", settings={"columns": ["x", "n"]})) == [True]
     with pytest.raises(InputError, match="Did you mean 'decimal'"):
         run(DAYS, settings={"decimals": ","})
     with pytest.raises(InputError, match="cannot be used"):

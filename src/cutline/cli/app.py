@@ -40,7 +40,9 @@ Positive = Annotated[
 ]
 Settings = Annotated[
     list[str] | None,
-    typer.Option("--set", metavar="KEY=VALUE", help="Any other key of [data], as in decimal=,"),
+    typer.Option(
+        "--set", metavar="KEY=VALUE", help="A key of [data], as in decimal=, or sheet=May."
+    ),
 ]
 
 
@@ -49,7 +51,11 @@ def data_settings(pairs: list[str] | None, **named: str | None) -> dict[str, obj
     settings: dict[str, object] = {key: value for key, value in named.items() if value is not None}
     for key, _, value in (pair.partition("=") for pair in pairs or ()):
         key = key.strip().removeprefix("data.")
-        settings[key] = value.split(",") if key in ("columns", "negative", "unavailable") else value
+        settings[key] = value or None
+        if value and key in ("columns", "negative", "unavailable"):
+            settings[key] = value.split(",")
+        elif key == "sheet" and value.isdecimal():
+            settings[key] = int(value)
     return settings
 
 

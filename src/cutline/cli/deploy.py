@@ -1,7 +1,7 @@
 """The commands that take a rule to production."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -12,6 +12,8 @@ from cutline.cli.app import (
     Ledger,
     PlanPath,
     Reuse,
+    Settings,
+    data_settings,
     note,
     show,
     show_json,
@@ -19,10 +21,9 @@ from cutline.cli.app import (
     write,
 )
 
-Settings = Annotated[
-    list[str] | None,
-    typer.Option("--set", metavar="KEY=VALUE", help="How to read DATA, as decimal=, or sheet=May."),
-]
+if TYPE_CHECKING:
+    from cutline.decision import ExportedRule
+
 _UNTESTED = "This rule is untested: `cutline test` has not been run for it."
 
 
@@ -36,12 +37,11 @@ def export(
     ledger: Ledger = None,
 ) -> None:
     """Print the exact rule, to run somewhere else."""
-    from cutline.api import Selection, current
+    from cutline.api import current, exported_rule
 
     result = current(plan, ledger=ledger)
     write(result.export(to, dialect=dialect, table=table))
-    if isinstance(result, Selection):
-        note(_UNTESTED)
+    _caution(exported_rule(result, result.sealed.plan))
 
 
 def apply(
@@ -52,7 +52,7 @@ def apply(
     output: Annotated[
         Path, typer.Option("--output", "-o", help="A .csv, .tsv, .csv.gz or .parquet file.")
     ],
-    setting: Settings = None,
+    settings: Settings = None,
     as_json: AsJson = False,
     ledger: Ledger = None,
 ) -> None:
@@ -69,15 +69,16 @@ def apply(
             from cutline.api import current, exported_rule
 
             result = current(plan, ledger=ledger)
-            rule, inputs = exported_rule(result, result._sealed.plan), result._inputs()
-            if where := result._sealed.plan.data.where:
-                note(f"data.where = {where!r} is not applied: DATA should hold only such rows.")
-        applied = apply_to_file(rule, data, output, settings=_settings(setting), protected=inputs)
+            rule, inputs = exported_rule(result, result.sealed.plan), result.inputs()
+        applied = apply_to_file(
+            rule, data, output, settings=data_settings(settings), protected=inputs
+        )
     if as_json:
         show_json(applied)
     else:
         show(applied_page(applied))
-    for each in [_UNTESTED] * (applied.status == "untested") + applied.notes:
+    _caution(rule)
+    for each in applied.notes:
         note(each)
 
 
@@ -93,7 +94,7 @@ def monitor(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Also write a .html or .md report.")
     ] = None,
-    setting: Settings = None,
+    settings: Settings = None,
     reuse: Reuse = None,
     as_json: AsJson = False,
     ledger: Ledger = None,
@@ -107,7 +108,7 @@ def monitor(
     with working("Monitoring"):
         result = current(plan, ledger=ledger)
         found = monitor_rule(
-            result._sealed, result, data, per=per, reuse=reuse, settings=_settings(setting)
+            result.sealed, result, data, per=per, reuse=reuse, settings=data_settings(settings)
         )
     if as_json:
         show_json(found)
@@ -118,12 +119,14 @@ def monitor(
     if output:
         from cutline.views.report.monitor import write_report
 
-        write_report(found, output, inputs=[*result._inputs(), *expand(data)])
+        write_report(found, output, inputs=[*result.inputs(), *expand(data)])
         note(f"Wrote {output}")
     if found.alarms or (strict and set(found.overall.requirements.values()) - {"met"}):
         raise typer.Exit(EVIDENCE_AGAINST)
 
 
-def _settings(typed: list[str] | None) -> dict[str, str]:
-    pairs = (each.partition("=") for each in typed or ())
-    return {key.removeprefix("data."): value for key, _, value in pairs}
+def _caution(rule: "ExportedRule") -> None:
+    if rule.status == "untested":
+        note(_UNTESTED)
+    if rule.where:
+        note(f"The rule was studied on rows where {rule.where}. Give it only such rows.")

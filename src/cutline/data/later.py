@@ -21,17 +21,17 @@ def open_later(
     stored: FileOptions,
     needed: Iterable[str],
     *,
-    settings: Mapping[str, str] | None = None,
+    settings: Mapping[str, Any] | None = None,
     timezone: str = "UTC",
     writable: Sequence[Path] = (),
 ) -> tuple[Table, FileOptions]:
     """The table, and the options with which it was read.
 
     The `stored` sheet, delimiter and column names are used only if the `needed` columns cannot be
-    found without them. `settings`, as typed on a command line, come before all that is stored.
+    found without them. `settings` come before all that is stored, and None takes one away.
     """
     kept = {key: getattr(stored, key) for key in _KEYS}
-    given = _typed(settings or {})
+    given = _checked(settings or {})
     whole, bare = FileOptions(**kept | given), FileOptions(**kept | _LAYOUT | given)
     if bare != whole:
         with suppress(InputError):
@@ -41,21 +41,14 @@ def open_later(
     return open_table(source, whole, timezone=timezone, writable=writable), whole
 
 
-def _typed(settings: Mapping[str, str]) -> dict[str, Any]:
-    """An empty value takes a stored setting away."""
-    typed: dict[str, Any] = {}
-    for key, text in settings.items():
+def _checked(settings: Mapping[str, Any]) -> dict[str, Any]:
+    for key in settings:
         if key not in _KEYS:
             raise InputError(
                 f"There is no setting {key!r}.{nearest(key, _KEYS)} Use one of {listing(_KEYS)}."
             )
-        typed[key] = text or None
-        if text and key == "columns":
-            typed[key] = tuple(text.split(","))
-        elif text.isdecimal() and key == "sheet":
-            typed[key] = int(text)
     try:
-        msgspec.convert(typed, FileOptions)
+        options = msgspec.convert(dict(settings), FileOptions)
     except msgspec.ValidationError as error:
         raise InputError(f"The settings {dict(settings)} cannot be used: {error}.") from None
-    return typed
+    return {key: getattr(options, key) for key in settings}

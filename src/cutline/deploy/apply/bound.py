@@ -137,25 +137,26 @@ class Bound:
         assert self._time is not None
         order = {"time": microseconds(self._time)}
         order |= {"order": sortable(self._id)} if self._id else {}
-        self._check_order(order)
-        # Rows short of the threshold take no place in the queue, so they need not be fetched.
-        short = f"score0 < '{np.inf if threshold is None else threshold!r}'::DOUBLE"
-        sql = f"FROM ({self._select(order)}) WHERE ({short}) IS NOT TRUE"
+        # Rows that are not flagged take no place in the queue, so they need no time or id.
+        reached = "false" if threshold is None else f"score0 >= '{threshold!r}'::DOUBLE"
+        missing = bool(queue.missing_alerts)
+        flagged = f"CASE WHEN coalesce(isnan(score0), true) THEN {missing} ELSE {reached} END"
+        sql = f"FROM ({self._select(order)}) WHERE {flagged}"
+        self._check_order(order, f"({sql})")
         found = queue.contenders(ScannedRows(self._engine, sql, _LAYOUT, 33), [SCORE])[SCORE]
         assert found.rows.position is not None
         return np.sort(found.rows.position[found.kept(threshold)])
 
-    def _check_order(self, order: dict[str, str]) -> None:
-        table = self._binder.table
-        counts = ", ".join(f"count(*) - count({sql})" for sql in order.values())
+    def _check_order(self, order: Collection[str], table: str) -> None:
+        counts = ", ".join(f'count(*) - count("{name}")' for name in order)
         missing = np.sum(self._engine.partial(f"SELECT {counts} FROM {table}"), axis=0)
         for formula, rows in zip((self._time, self._id), np.atleast_1d(missing), strict=False):
             if formula and rows:
                 raise InputError(
-                    f"{formula.expression} is missing in {rows:,} of the rows, and the queue "
+                    f"{formula.expression} is missing in {rows:,} flagged rows, and the queue "
                     "needs it to put them in order. Fill it in, or leave those rows out."
                 )
-        if self._id and (twice := self._engine.repeated(self._id.sql, table)) is not None:
+        if self._id and (twice := self._engine.repeated('"order"', table)) is not None:
             raise InputError(
                 f"{self._id.expression} has {twice!r} more than once, and each copy would take a "
                 "place in the queue. Remove the duplicate rows."

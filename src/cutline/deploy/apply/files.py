@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import nanoarrow
 import numpy as np
@@ -37,7 +38,7 @@ def apply_to_file(
     data: Path,
     output: Path,
     *,
-    settings: Mapping[str, str] | None = None,
+    settings: Mapping[str, Any] | None = None,
     protected: Iterable[Path] = (),
 ) -> Applied:
     """Write the rows of `data`, in order, with `cutline_score` and `cutline_alert`.

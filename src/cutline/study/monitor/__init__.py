@@ -1,7 +1,7 @@
 """A frozen rule on newer rows: has anything changed since validation, and does it still hold?"""
 
 from collections.abc import Iterator, Mapping
-from typing import get_args
+from typing import Any, get_args
 
 from msgspec.structs import replace
 
@@ -34,7 +34,7 @@ def monitor_rule(
     *,
     per: str | None = None,
     reuse: str | None = None,
-    settings: Mapping[str, str] | None = None,
+    settings: Mapping[str, Any] | None = None,
 ) -> Monitoring:
     """Judge a study's rule on newer rows.
 

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Collection, Mapping
+from typing import Any
 
 from msgspec.structs import asdict, replace
 
@@ -31,7 +32,7 @@ class NewRows(Dataset):
     """All rows are the validation split of a plan that has only the chosen rule."""
 
     def __init__(
-        self, study: Dataset, rule: str, rows: object, settings: Mapping[str, str] | None
+        self, study: Dataset, rule: str, rows: object, settings: Mapping[str, Any] | None
     ) -> None:
         self._labels = study.labels
         source, capacity = study.source, study.plan.capacity
