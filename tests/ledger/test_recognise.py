@@ -139,3 +139,25 @@ def test_a_large_table_is_known_from_a_sample_of_a_few_columns(table, select, mo
     selection = select(export, data=data, split={"seed": 1}, resplit=True)
     assert selection.seal.seen_share == pytest.approx(0.8, abs=0.2)
     assert select(table(1, 30_000), data=data).open_test().status == "final"
+
+
+def percentiles(rng):
+    y = rng.random(1000) < 0.3
+    return {"y": y, "a": (y + rng.normal(size=1000)).argsort().argsort() / 1000}
+
+
+def shops_by_week(rng):
+    a, place = rng.integers(0, 10, 1000), np.arange(1000)
+    return {"shop": place % 20, "week": place // 20, "a": a, "b": 2 * a, "y": a > 6}
+
+
+def price_list(rng):
+    prices = np.random.default_rng(0).lognormal(3, 1, 3000).round(2)
+    return {"a": rng.choice(prices, 1000), "y": rng.random(1000) < 0.3}
+
+
+@pytest.mark.parametrize("columns", [percentiles, shops_by_week, price_list])
+def test_values_that_recur_by_design_do_not_make_the_same_rows(select, columns):
+    for seed in (1, 2):
+        rows = pl.DataFrame(columns(np.random.default_rng(seed)))
+        assert select(rows, data=NO_ID).open_test().status == "final"

@@ -14,7 +14,7 @@ from functools import cached_property
 import numpy as np
 
 from cutline.ledger.agreement import BEYOND_CHANCE, Agreement, agreement, excess_evidence
-from cutline.ledger.cells import Hashes
+from cutline.ledger.cells import Hashes, joined
 from cutline.ledger.lookup import Anchor, Found, keys_of
 from cutline.ledger.witnesses import Role, Witnesses
 from cutline.metrics import Ints
@@ -23,6 +23,8 @@ POSITION: Anchor = (0,)
 FEWEST_PAIRS = 3
 # Other data from a shifted distribution can match more often than a set matches itself.
 _TIMES_CHANCE = 2.5
+_NEARLY_ALL = 0.95
+_DECOYS = 200
 _USELESS_CHANCE = 0.5
 _TELLING_CHANCE = 0.02
 _RENAMED: tuple[Role, ...] = ("label", "id", "score", "other")
@@ -67,7 +69,7 @@ class _Pairs:
     @property
     def beyond_chance(self) -> bool:
         expected = self.chance * self.usable
-        many = self.found >= _TIMES_CHANCE * expected or self.share >= 0.95
+        many = self.found >= _TIMES_CHANCE * expected or self.share >= _NEARLY_ALL
         return many and excess_evidence(self.found, expected) >= BEYOND_CHANCE
 
 
@@ -88,6 +90,22 @@ class Comparison:
         anchors = [POSITION] if self._same_table else self._anchors()
         return {a: keys_of(self._old.cells, (self._places[c] for c in a)) for a in anchors}
 
+    def decoys(self, anchor: Anchor) -> list[Hashes]:
+        """For each column of a wide anchor, keys with that cell swapped for another row's.
+
+        Columns that only fill a grid, such as shop and week, match such keys as often as real ones.
+        """
+        if len(anchor) < 2 or anchor in (self._with("id"), self._with("time", "entity")):
+            return []
+        step = max(len(self._old) // _DECOYS, 1)
+        cells = self._old.cells[[self._places[column] for column in anchor], ::step]
+        found = []
+        for place, line in enumerate(cells):
+            swapped = cells.copy()
+            swapped[place] = np.roll(line, len(line) // 2)
+            found.append(joined(swapped)[swapped[place] != line])
+        return found
+
     def match(self, found: Mapping[Anchor, Found]) -> Match:
         if self._same_table:
             return Match(float(found[POSITION].at(self.keys[POSITION])[0].mean()))
@@ -103,6 +121,8 @@ class Comparison:
             if anchor != POSITION and (pairs.unique or pairs.chance < _TELLING_CHANCE):
                 telling.append(anchor)
             if pairs.found >= FEWEST_PAIRS and pairs.share > share:
+                if pairs.share < _NEARLY_ALL and self._is_grid(anchor, pairs, found[anchor]):
+                    continue
                 verdict = self._are_same(anchor, pairs)
                 if verdict is Agreement.SAME:
                     share = pairs.share
@@ -166,6 +186,10 @@ class Comparison:
         return _Pairs(
             len(usable), int((counts > 0).sum()), chance, not twins, usable[single], partners
         )
+
+    def _is_grid(self, anchor: Anchor, pairs: _Pairs, found: Found) -> bool:
+        rates = [(found.at(keys)[0] > 0).mean() for keys in self.decoys(anchor) if len(keys)]
+        return bool(pairs.found < _TIMES_CHANCE * max(rates, default=0.0) * pairs.usable)
 
     def _are_same(self, anchor: Anchor, pairs: _Pairs) -> Agreement:
         if not (pairs.unique or pairs.beyond_chance):

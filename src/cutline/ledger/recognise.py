@@ -117,7 +117,8 @@ class Recogniser:
         wanted: dict[Anchor, list[Hashes]] = defaultdict(list)
         for comparison in comparisons.values():
             for anchor, keys in comparison.keys.items():
-                wanted[anchor].append(keys)
+                # Rows that are all witnesses are all found, whichever keys are asked for.
+                wanted[anchor] += [keys, *comparison.decoys(anchor)] if len(own) < part.rows else []
         found = look_up(part, own, wanted)
         return {key: comparison.match(found) for key, comparison in comparisons.items()}
 

@@ -64,7 +64,7 @@ class Outcome(Stored, frozen=True, kw_only=True):
     scores, labels
         Order-independent digests of the scores and weights, and of those with their labels.
     positives, labelled
-        Rows in each of a few groups, which a hash of the score picks.
+        Rows in each of a few large groups, which a hash of the score picks.
     """
 
     scores: str

@@ -29,7 +29,7 @@ _KEY_COLUMNS = 2
 
 
 class Column(Struct, frozen=True):
-    """`fractional` values are measurements: not whole, and not evenly spaced down the table."""
+    """`fractional` values are measurements: not whole, not ranks, and not evenly spaced."""
 
     name: str
     role: Role
@@ -77,7 +77,8 @@ class Witnesses:
 
     def is_measured(self, place: int) -> bool:
         """Whether unrelated data could not share this column, as it can ids or a grid of times."""
-        return self.columns[place].fractional and self.is_varied(place)
+        several = self.distinct[place] >= min(len(self), 20)
+        return self.columns[place].fractional and several and self.is_varied(place)
 
     def places(self, *roles: Role) -> list[int]:
         return [place for place, column in enumerate(self.columns) if column.role in roles]
@@ -165,6 +166,9 @@ def _is_fractional(values: Floats, positions: Floats) -> bool:
     finite = np.abs(values) < 1e100
     values, positions = values[finite], positions[finite]
     if len(values) < 3 or (values == np.rint(values)).all():
+        return False
+    # Ranks and percentiles: on so coarse a grid, measurements would have repeated.
+    if np.diff(np.sort(values)).min() * len(values) ** 2 > 12 * np.ptp(values):
         return False
     line = np.interp(positions, positions[[0, -1]], values[[0, -1]])
     return bool(np.abs(values - line).max() > 1e-3 * np.ptp(values))

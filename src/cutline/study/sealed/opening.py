@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from cutline.data.dataset import Part
 from cutline.ledger import history
-from cutline.ledger.outcome import labels_arrived, outcome_of
+from cutline.ledger.outcome import Positives, labels_arrived, outcome_of
 from cutline.ledger.recognise import LIMIT
 from cutline.ledger.records import AnyRecord, Opened, Outcome, choice_of, event_of, figures_of
 from cutline.results.final import TestResult
@@ -117,7 +117,7 @@ class Opening:
         return self._books.dataset.unseal()
 
     @cached_property
-    def _outcome(self) -> Outcome:
+    def _met(self) -> tuple[Outcome, Positives]:
         return outcome_of(self._part, self._selection)
 
     def _again(self, past: Past) -> Opened | None:
@@ -128,11 +128,12 @@ class Opening:
             if each.outcome and each.choice and each.choice.cut == self._choice.cut
         ]
         for name, each, outcome in known:
-            if outcome == self._outcome:
+            if outcome == self._met[0]:
                 return self._following(name, each, revised=False)
         for name, each, outcome in known:
             same_label = _agree(each.plan, self._books.portable, _LABEL_KEYS)
-            if same_label and labels_arrived(outcome, self._outcome):
+            positives = self._books.ledger.load(f"{outcome.labels}.positives", Positives)
+            if same_label and labels_arrived((outcome, positives), self._met):
                 return self._following(name, each, revised=True)
         return None
 
@@ -167,6 +168,8 @@ class Opening:
     def _record(self, status: Status) -> Opened:
         # Evaluating comes first, so that a bad value among the test rows spends nothing.
         books, result = self._books, self.evaluate(status)
+        outcome, positives = self._met
+        books.ledger.cache(f"{outcome.labels}.positives", positives)
         [test] = books.rows.describe([books.dataset.parts["test"]], thorough=True)
         return Opened(
             **books.heading(),
@@ -174,7 +177,7 @@ class Opening:
             figures=figures_of(result.test, result.requirements),
             test=test,
             status=status,
-            outcome=self._outcome,
+            outcome=outcome,
         )
 
     def _difference(self, earlier: Opened) -> str:
