@@ -222,9 +222,11 @@ def load_rule(path: Location) -> Decision:
     return _recast(Decision, rule.decision, {"files": rule.files})
 
 
-def current(plan: Plan | Location, *, ledger: Location | None = None) -> Selection | TestResult:
+def current(
+    plan: Plan | Location, *, data: Any = None, ledger: Location | None = None
+) -> Selection | TestResult:
     """A plan's test result, or its selection while the test is sealed."""
-    sealed = _open(plan, None, ledger)
+    sealed = _open(plan, data, ledger)
     found = sealed.current()
     if isinstance(found, final.TestResult):
         return _active(TestResult, found, sealed)

@@ -3,6 +3,7 @@ import pytest
 from loading import read, save
 from spark_parity import assert_same, payments, plan
 from spark_session import local_spark
+from studies import write_study
 
 import cutline
 from cutline.errors import InputError
@@ -77,3 +78,13 @@ def test_without_pyspark_it_says_what_to_install(monkeypatch):
     monkeypatch.setattr("cutline.spark.find_spec", lambda name: None)
     with pytest.raises(InputError, match=r"pip install 'cutline\[spark\]'"):
         read_plan(plan(data={"path": "rows.csv"}))
+
+
+@pytest.mark.spark
+def test_the_command_line_runs_a_plan_on_spark(run):
+    local_spark()
+    plan = write_study('goal.maximize = "f1"', validation="s,y|3,1|2,1|1,0", test="s,y|5,1|4,0|0,1")
+    assert "cutline test plan.toml --spark" in run("select", plan, "--spark").out
+    result = run("test", plan, "--spark", "--json").json
+    assert (result["status"], result["test"]["tp"], result["test"]["fp"]) == ("final", 1, 1)
+    assert ">= 2" in run("export", plan, "--spark", "--to", "sql").out

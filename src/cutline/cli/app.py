@@ -30,6 +30,7 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON."
 Ledger = Annotated[
     Path | None, typer.Option(metavar="DIR", help="The ledger's folder, if not the usual .cutline.")
 ]
+OnSpark = Annotated[bool, typer.Option("--spark", help="Read the plan's files with Spark.")]
 Reuse = Annotated[
     str | None,
     typer.Option(metavar="REASON", help="Use test rows against the seal. This is recorded."),
@@ -93,6 +94,16 @@ def _root(
     """
 
 
+def rows(plan: Path, spark: bool) -> object:
+    """The value for `data=`: Spark's frames, or None for the plan's own files."""
+    if not spark:
+        return None
+    from cutline.plan.plan import Plan
+    from cutline.spark import read_plan
+
+    return read_plan(Plan.load(plan))
+
+
 def write(text: str) -> None:
     """A result, to standard output, as UTF-8 whatever the locale."""
     sys.stdout.flush()
@@ -112,10 +123,11 @@ def note(text: str) -> None:
     print(plain(text, lines=True), file=sys.stderr)
 
 
-def command_line(command: str, plan: Path, ledger: Path | None = None, *more: str) -> str:
+def command_line(command: str, plan: Path, ledger: Path | None = None, spark: bool = False) -> str:
     """A command that the user can paste."""
+    name, *options = command.split()
     moved = ["--ledger", str(ledger)] if ledger else []
-    return shlex.join(["cutline", command, str(plan), *more, *moved])
+    return shlex.join(["cutline", name, str(plan), *options, *moved, *["--spark"] * spark])
 
 
 @contextmanager
@@ -129,6 +141,6 @@ def working(task: str) -> Iterator[None]:
 
     columns = (SpinnerColumn(), task, TimeElapsedColumn(), "{task.completed:,.0f} rows scanned")
     with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        rows = bar.add_task(task, total=None)
-        with progress.watched(lambda count: bar.advance(rows, count)):
+        scanned = bar.add_task(task, total=None)
+        with progress.watched(lambda count: bar.advance(scanned, count)):
             yield

@@ -10,11 +10,13 @@ from cutline.cli.app import (
     AsJson,
     DataPath,
     Ledger,
+    OnSpark,
     PlanPath,
     Reuse,
     Settings,
     data_settings,
     note,
+    rows,
     show,
     show_json,
     working,
@@ -35,11 +37,12 @@ def export(
     ] = "duckdb",
     table: Annotated[str, typer.Option(help="The table that a ranked query reads.")] = "rows",
     ledger: Ledger = None,
+    spark: OnSpark = False,
 ) -> None:
     """Print the exact rule, to run somewhere else."""
     from cutline.api import current, exported_rule
 
-    result = current(plan, ledger=ledger)
+    result = current(plan, data=rows(plan, spark), ledger=ledger)
     write(result.export(to, dialect=dialect, table=table))
     _caution(exported_rule(result, result.sealed.plan))
 

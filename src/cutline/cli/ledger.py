@@ -6,7 +6,17 @@ from typing import Annotated
 import typer
 
 import cutline
-from cutline.cli.app import EVIDENCE_AGAINST, AsJson, Ledger, PlanPath, show_json, working, write
+from cutline.cli.app import (
+    EVIDENCE_AGAINST,
+    AsJson,
+    Ledger,
+    OnSpark,
+    PlanPath,
+    rows,
+    show_json,
+    working,
+    write,
+)
 from cutline.views.format import plain
 
 
@@ -29,13 +39,15 @@ def log(
         write("\n".join(map(plain, log_lines(found))))
 
 
-def verify(plan: PlanPath, as_json: AsJson = False, ledger: Ledger = None) -> None:
+def verify(
+    plan: PlanPath, as_json: AsJson = False, ledger: Ledger = None, spark: OnSpark = False
+) -> None:
     """Recompute a stored result from the data, and say what differs."""
     from cutline.study.sealed import Sealed
     from cutline.views.ledger import verification_lines
 
     with working("Verifying"):
-        found = Sealed(cutline.Plan.load(plan), ledger=ledger).verify()
+        found = Sealed(cutline.Plan.load(plan), data=rows(plan, spark), ledger=ledger).verify()
     if as_json:
         show_json(found)
     else:

@@ -18,7 +18,9 @@ def read_plan(plan: Plan) -> Any:
         Its paths name Parquet, CSV or JSON Lines: a file, a folder, a glob or a URL.
     """
     if not all(map(find_spec, ("pyspark", "pyarrow", "pandas"))):
-        raise InputError("Spark is not installed. Run: pip install 'cutline[spark]'")
+        raise InputError(
+            "Spark is not installed. In a clone of cutline, run: pip install '.[spark]'"
+        )
     from cutline.spark.files import read_files
 
     return read_files(plan)

@@ -60,7 +60,7 @@ def spark_errors(subject: str) -> Iterator[None]:
 
 def _reason(trace: str) -> str:
     if missing := re.search(r"No module named \S+", trace):
-        return f"{missing[0]} on an executor. Install cutline[spark] there, or ship an environment."
+        return f"{missing[0]} on an executor. Install cutline there, or ship an environment."
     causes = re.findall(r"(?m)^(?:Caused by: |: )?[\w.$]+(?:Error|Exception): (.+)", trace)
     return str(causes[-1] if causes else trace.strip().split("\n")[0])[:500]
 
