@@ -76,7 +76,7 @@ def test_files_that_could_be_misread_are_refused(tmp_path, files, message):
 
 def test_without_pyspark_it_says_what_to_install(monkeypatch):
     monkeypatch.setattr("cutline.spark.find_spec", lambda name: None)
-    with pytest.raises(InputError, match=r"pip install 'cutline\[spark\]'"):
+    with pytest.raises(InputError, match=r"pip install '.\[spark\]'"):
         read_plan(plan(data={"path": "rows.csv"}))
 
 
