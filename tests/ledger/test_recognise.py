@@ -161,3 +161,10 @@ def test_values_that_recur_by_design_do_not_make_the_same_rows(select, columns):
     for seed in (1, 2):
         rows = pl.DataFrame(columns(np.random.default_rng(seed)))
         assert select(rows, data=NO_ID).open_test().status == "final"
+
+
+def test_a_test_of_six_rows_is_known_again(table, select):
+    rows, split = table(rows=30), {"by": "order"}
+    select(rows, split=split).open_test()
+    assert select(rows.drop("city"), "b", split=split).test_status == "spent"
+    assert select(table(1, 30), split=split).test_status == "sealed"

@@ -1,7 +1,6 @@
 """Whether a column agrees between two versions of some rows, beyond chance."""
 
 import math
-from enum import Enum, auto
 
 import numpy as np
 
@@ -10,30 +9,28 @@ from cutline.metrics import Floats, Ints
 
 # Evidence is the negative logarithm of a chance. This is one in 100,000.
 BEYOND_CHANCE = 11.5
+DIFFERENT = -math.inf
 # A column may differ in this share of the rows in which unrelated data would: a few corrections.
 _TOLERANCE = 0.1
 _MOST_CLASSES = 3
 
 
-class Agreement(Enum):
-    SAME = auto()
-    DIFFERENT = auto()
-    UNKNOWN = auto()  # too few rows, or too few values, to tell
+def agreement(witnesses: Hashes, paired: Ints, partners: Hashes, *, label: bool) -> float:
+    """The evidence that one column of the `paired` witnesses is that of their partners.
 
-
-def agreement(witnesses: Hashes, paired: Ints, partners: Hashes, *, label: bool) -> Agreement:
-    """Compare one column of the `paired` witnesses with that of the rows they are paired with."""
+    It is `DIFFERENT` if too many cells differ, and small if there are too few rows or values.
+    """
     filled = (witnesses[paired] != EMPTY) & (partners != EMPTY)  # a late value contradicts nothing
     paired, new = paired[filled], partners[filled]
     if not len(paired):
-        return Agreement.UNKNOWN
+        return 0.0
     old, shares = witnesses[paired], _shares(witnesses)[paired]
     equal = (_respelled(old, new) if label else old) == new
     unequal = len(old) - int(equal.sum())
     if unequal > _TOLERANCE * (1 - shares).sum():
-        return Agreement.DIFFERENT
+        return DIFFERENT
     evidence = _evidence(old[equal], shares[equal]) - _log_choose(len(old), unequal)
-    return Agreement.SAME if evidence >= BEYOND_CHANCE else Agreement.UNKNOWN
+    return max(evidence, 0.0)
 
 
 def information(cells: Hashes) -> float:

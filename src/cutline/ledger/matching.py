@@ -13,7 +13,7 @@ from functools import cached_property
 
 import numpy as np
 
-from cutline.ledger.agreement import BEYOND_CHANCE, Agreement, agreement, excess_evidence
+from cutline.ledger.agreement import BEYOND_CHANCE, DIFFERENT, agreement, excess_evidence
 from cutline.ledger.cells import Hashes, joined
 from cutline.ledger.lookup import Anchor, Found, keys_of
 from cutline.ledger.witnesses import Role, Witnesses
@@ -69,8 +69,7 @@ class _Pairs:
     @property
     def beyond_chance(self) -> bool:
         expected = self.chance * self.usable
-        many = self.found >= _TIMES_CHANCE * expected or self.share >= _NEARLY_ALL
-        return many and excess_evidence(self.found, expected) >= BEYOND_CHANCE
+        return _exceeds(self.found, expected, 1 if self.share >= _NEARLY_ALL else _TIMES_CHANCE)
 
 
 class Comparison:
@@ -124,9 +123,9 @@ class Comparison:
                 if pairs.share < _NEARLY_ALL and self._is_grid(anchor, pairs, found[anchor]):
                     continue
                 verdict = self._are_same(anchor, pairs)
-                if verdict is Agreement.SAME:
+                if verdict:
                     share = pairs.share
-                elif verdict is Agreement.UNKNOWN and anchor in telling and pairs.share > 0.5:
+                elif verdict is None and anchor in telling and pairs.share > 0.5:
                     telling.remove(anchor)
         if (time := self._with("time")) and not found[time].at(self.keys[time])[0].any():
             telling.append(time)  # they have no time in common
@@ -189,25 +188,29 @@ class Comparison:
 
     def _is_grid(self, anchor: Anchor, pairs: _Pairs, found: Found) -> bool:
         rates = [(found.at(keys)[0] > 0).mean() for keys in self.decoys(anchor) if len(keys)]
-        return bool(pairs.found < _TIMES_CHANCE * max(rates, default=0.0) * pairs.usable)
+        expected = float(max(rates, default=0.0)) * pairs.usable
+        return expected > 0 and not _exceeds(pairs.found, expected)
 
-    def _are_same(self, anchor: Anchor, pairs: _Pairs) -> Agreement:
+    def _are_same(self, anchor: Anchor, pairs: _Pairs) -> bool | None:
+        """None if nothing speaks for it or against it."""
         if not (pairs.unique or pairs.beyond_chance):
-            return Agreement.DIFFERENT
-        same = set(anchor) if self._speaks(anchor) and pairs.beyond_chance else set()
-        different = set()
+            return False
+        evidence = {}
         for column, role in self._roles.items():
             votes = role not in ("position", "entity", "other") or self._is_measured(column)
             if votes and column not in anchor:
                 cells = self._old.cells[self._places[column]]
-                found = agreement(
+                evidence[column] = agreement(
                     cells, pairs.witnesses, pairs.partners[column], label=role == "label"
                 )
-                same |= {column} if found is Agreement.SAME else set()
-                different |= {column} if found is Agreement.DIFFERENT else set()
-        if self._outweighs(anchor, same, different):
-            return Agreement.SAME
-        return Agreement.DIFFERENT if different else Agreement.UNKNOWN
+        # A handful of rows, all found and all unchanged, can only convince by all columns together.
+        outcomes = sum(evidence.get(column, 0.0) for column in self._with("label", "score"))
+        different = {column for column, each in evidence.items() if each == DIFFERENT}
+        if pairs.share >= _NEARLY_ALL and not different and outcomes >= BEYOND_CHANCE:
+            return True
+        same = {column for column, each in evidence.items() if each >= BEYOND_CHANCE}
+        same |= set(anchor) if self._speaks(anchor) and pairs.beyond_chance else set()
+        return self._outweighs(anchor, same, different) or (False if different else None)
 
     def _outweighs(self, anchor: Anchor, same: set[int], different: set[int]) -> bool:
         """Whether the columns that agree make these the same rows, despite those that do not."""
@@ -225,6 +228,10 @@ class Comparison:
             margin = len(same & scores) - len(different & scores)
             return not moved and margin + any(map(self._is_measured, same & scores)) > 0
         return len(same & evidence) >= max(len(different & evidence - scores), 1)
+
+
+def _exceeds(found: int, expected: float, times: float = _TIMES_CHANCE) -> bool:
+    return found >= times * expected and excess_evidence(found, expected) >= BEYOND_CHANCE
 
 
 def _paired_columns(old: Witnesses, new: Witnesses) -> tuple[dict[int, int], int]:

@@ -40,6 +40,7 @@ class Sealed:
         contents = Contents([path for table in tables.values() for path in table.paths])
         self.plan, self.dataset = plan, Dataset(plan, tables)
         self._books = Books(self.dataset, Ledger.find(ledger, plan.folder), contents, tables)
+        self.ledger = self._books.ledger.folder
         self._selection: Selection | None = None
 
     def select(self, *, volume: float | None = None, resplit: bool = False) -> Selection:
