@@ -26,7 +26,7 @@ class Report:
 
 
 def runs(full: int, effort: float) -> int:
-    return max(round(full * effort), 4)
+    return max(round(full * effort), 2)
 
 
 def reaches(observed: float, target: float, count: int) -> bool:

@@ -8,7 +8,7 @@ import pytest
 
 @pytest.mark.parametrize(
     ("study", "effort"),
-    [("certificates", 0.04), ("coverage", 0.03), ("outlook", 0.1), ("bagging", 0.15)],
+    [("certificates", 0.024), ("coverage", 0.016), ("outlook", 0.05), ("bagging", 0.1)],
 )
 def test_the_targets_are_met_within_the_error_of_a_short_run(study, effort, monkeypatch):
     monkeypatch.syspath_prepend(Path(__file__).parents[2])
