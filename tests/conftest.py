@@ -9,7 +9,7 @@ import pytest
 from hypothesis import settings
 from spark_session import spark_frame
 
-from cutline.cli import main
+from cutline import cli
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -54,7 +54,7 @@ def run(monkeypatch, capsys):
     def command(*arguments):
         monkeypatch.setattr(sys, "argv", ["cutline", *map(str, arguments)])
         with pytest.raises(SystemExit) as stop:
-            main()
+            cli.run()
         return Ran(stop.value.code or 0, *capsys.readouterr())
 
     return command

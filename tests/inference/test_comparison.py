@@ -39,7 +39,7 @@ def test_too_few_clusters_tell_no_rules_apart():
 
 def test_near_best_is_the_feasible_run_within_one_standard_error():
     tp = np.array([0.0, 60, 76, 78, 80, 90])  # of 100
-    curve = -np.arange(6.0), Counts(tp, np.zeros(6), 100 - tp, np.full(6, 50.0))
+    curve = Counts(tp, np.zeros(6), 100 - tp, np.full(6, 50.0))
     feasible = np.array([True] * 5 + [False])
-    assert near_best(*curve, 4, goal("recall"), feasible, interval=(0.71, 0.87)) == (2, 4)
-    assert near_best(*curve, 4, goal("recall"), feasible, interval=(0.75, 0.85)) == (3, 4)
+    assert near_best(curve, 4, goal("recall"), feasible, interval=(0.71, 0.87)) == (2, 4)
+    assert near_best(curve, 4, goal("recall"), feasible, interval=(0.75, 0.85)) == (3, 4)

@@ -1,5 +1,7 @@
 """The `cutline` command. Each subcommand is one library call and a view of its result."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -26,8 +28,16 @@ for _command in (
 
 
 def main() -> None:
+    """The program. Unlike `run`, it takes the process for its own."""
+    # A command makes few cycles, and the search for them would take a tenth of a small study.
+    gc.disable()
+    atexit.register(gc.freeze)
     # NumPy's linear algebra is hardly used, and its idle threads would spin beside ours.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    run()
+
+
+def run() -> None:
     try:
         app(prog_name="cutline")
     except CutlineError as error:

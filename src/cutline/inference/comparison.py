@@ -45,7 +45,6 @@ def compare(
 
 
 def near_best(
-    thresholds: Floats,
     counts: Counts,
     chosen: int,
     goal: Goal,
@@ -61,7 +60,7 @@ def near_best(
     error = (interval[1] - interval[0]) / (2 * Z) if interval else 0.0
     outside = np.flatnonzero(~(feasible & (values >= values[chosen] - error)))
     before, after = outside[outside < chosen], outside[outside > chosen]
-    return int(before.max(initial=-1)) + 1, int(after.min(initial=len(thresholds))) - 1
+    return int(before.max(initial=-1)) + 1, int(after.min(initial=len(values))) - 1
 
 
 def _resampled(groups: Groups, columns: list[int], goal: Goal) -> Floats:

@@ -14,7 +14,6 @@ from cutline.counts.groups import Clustering, Evidence
 from cutline.counts.index import Index
 from cutline.counts.tally import Cut, Grouping, tally
 from cutline.data.arrays import SCORE, ArrayRows, array_rows, one_of
-from cutline.data.scan import row_costs
 from cutline.errors import InputError, NoFeasibleRuleError
 from cutline.metrics import Floats
 from cutline.plan.checks import listed_thresholds
@@ -217,13 +216,9 @@ def _intervals(
 def _evidence(data: ArrayRows, cuts: Sequence[Cut]) -> Evidence:
     """Sums by row, which show how unequal the weights and costs are."""
     batches, start = [], 0
-    for batch in data.rows.batches:
-        keyed = replace(batch, key=mix(np.arange(start, start := start + len(batch))))
-        if data.costs and not data.costs.vary:
-            cells = {cell: getattr(data.costs, cell) for cell in ("tp", "fp", "fn", "tn")}
-            cost, change = row_costs(batch.label, cells, batch.weight, {})
-            keyed = replace(keyed, cost=cost, alert_cost=change)
-        batches.append(keyed)
+    for batch in data.priced().batches:
+        batches.append(replace(batch, key=mix(np.arange(start, start + len(batch)))))
+        start += len(batch)
     rows = tally(MemoryRows(batches), cuts, {"row": Grouping(attrgetter("key"), True)})["row"]
     return Evidence(
         rows.totals.sum(axis=0),

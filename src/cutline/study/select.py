@@ -206,4 +206,5 @@ def _decision(source: Source, name: str, threshold: float | None) -> Decision:
         time=time.expression.text if time else None,
         id=order.expression.text if order else None,
         timezone=plan.data.timezone,
+        model=score.model,
     )

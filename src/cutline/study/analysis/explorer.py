@@ -71,9 +71,7 @@ def explore(
     if at is None:
         return explorer, None
     interval = validation.intervals[plan.goal.metric.name]
-    first, last = near_best(
-        curve.thresholds[places], counts, chosen, plan.goal, feasible, interval=interval
-    )
+    first, last = near_best(counts, chosen, plan.goal, feasible, interval=interval)
     run = [each for each in shown[first : last + 1] if each is not None]
     return explorer, (min(run), max(run))
 
