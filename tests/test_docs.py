@@ -42,7 +42,7 @@ def undocumented(names, page):
 
 
 def test_everything_is_documented():
-    commands = [f"cutline {each.callback.__name__}" for each in app.registered_commands]
+    commands = [f"cutline {name}" for name in app.commands]
     keys = [key for section in json_schema()["$defs"].values() for key in section["properties"]]
     public = [name for name in cutline.__all__ if not name.endswith("Error")]
     pages = [page.relative_to(ROOT).as_posix() for page in PAGES[1:]]

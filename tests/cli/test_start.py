@@ -98,8 +98,24 @@ def test_sweep(run):
     command = ["sweep", "rows.csv", "--score", "good * 2", "--label", "fraud"]
     expected = cutline.best_threshold(rows.fraud, rows.good * 2, maximize="f1")
     assert f"good * 2 >= {expected.threshold!r}" in run(*command, "-o", "curve.csv").out
-    written = pd.read_csv("curve.csv", float_precision="round_trip")
+    written = pd.read_csv("curve.csv")
     assert written.threshold.tolist() == sorted(rows.good * 2, reverse=True)
     assert written.tp.tolist() == np.cumsum(rows.sort_values("good").fraud[::-1]).tolist()
     assert run(*command, "--json").json["curve"]["npv"][-1] is None
     assert "would be overwritten" in run(*command, "-o", "rows.csv").err
+
+
+def test_the_shell_completes_commands(run, monkeypatch):
+    assert "_CUTLINE_COMPLETE" in run("completion", "fish").out
+    for name, value in {
+        "_CUTLINE_COMPLETE": "bash_complete",
+        "COMP_WORDS": "cutline sel",
+        "COMP_CWORD": "1",
+    }.items():
+        monkeypatch.setenv(name, value)
+    assert run().out.split() == ["plain,select"]
+
+
+def test_the_schema_knows_the_plan(run):
+    sections = run("schema").json["$defs"]
+    assert sections["Capacity"]["required"] == ["alerts", "per", "mode"]

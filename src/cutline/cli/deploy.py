@@ -1,27 +1,13 @@
 """The commands that take a rule to production."""
 
+import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Literal
 
-import typer
+import click
 
-from cutline.cli.app import (
-    EVIDENCE_AGAINST,
-    AsJson,
-    DataPath,
-    Ledger,
-    OnSpark,
-    PlanPath,
-    Reuse,
-    Settings,
-    data_settings,
-    note,
-    rows,
-    show,
-    show_json,
-    working,
-    write,
-)
+from cutline.cli import options
+from cutline.cli.output import EVIDENCE_AGAINST, note, show, show_json, working, write
 
 if TYPE_CHECKING:
     from cutline.decision import ExportedRule
@@ -29,35 +15,55 @@ if TYPE_CHECKING:
 _UNTESTED = "This rule is untested: `cutline test` has not been run for it."
 
 
+@click.command()
+@options.plan
+@click.option(
+    "--to", type=click.Choice(["json", "sql", "python"]), default="json", help="The form."
+)
+@click.option(
+    "--dialect",
+    default="duckdb",
+    help="For SQL: duckdb, postgres, sqlite, spark, snowflake or bigquery.",
+)
+@click.option("--table", default="rows", help="The table that a ranked query reads.")
+@options.ledger
+@options.spark
 def export(
-    plan: PlanPath,
-    to: Annotated[Literal["json", "sql", "python"], typer.Option(help="The form.")] = "json",
-    dialect: Annotated[
-        str, typer.Option(help="For SQL: duckdb, postgres, sqlite, spark, snowflake or bigquery.")
-    ] = "duckdb",
-    table: Annotated[str, typer.Option(help="The table that a ranked query reads.")] = "rows",
-    ledger: Ledger = None,
-    spark: OnSpark = False,
+    plan: Path,
+    to: Literal["json", "sql", "python"],
+    dialect: str,
+    table: str,
+    ledger: Path | None,
+    spark: bool,
 ) -> None:
     """Print the exact rule, to run somewhere else."""
     from cutline.api import current, exported_rule
 
-    result = current(plan, data=rows(plan, spark), ledger=ledger)
+    result = current(plan, data=options.rows(plan, spark), ledger=ledger)
     write(result.export(to, dialect=dialect, table=table))
     _caution(exported_rule(result, result.sealed.plan))
 
 
+@click.command()
+@click.argument("plan", type=options.PATH, metavar="PLAN|RULE.json")
+@options.data
+@click.option(
+    "--output",
+    "-o",
+    type=options.PATH,
+    required=True,
+    help="A .csv, .tsv, .csv.gz or .parquet file.",
+)
+@options.settings
+@options.as_json
+@options.ledger
 def apply(
-    plan: Annotated[
-        Path, typer.Argument(metavar="PLAN|RULE.json", help="A plan, or a rule exported as JSON.")
-    ],
-    data: DataPath,
-    output: Annotated[
-        Path, typer.Option("--output", "-o", help="A .csv, .tsv, .csv.gz or .parquet file.")
-    ],
-    settings: Settings = None,
-    as_json: AsJson = False,
-    ledger: Ledger = None,
+    plan: Path,
+    data: Path,
+    output: Path,
+    settings: tuple[str, ...],
+    as_json: bool,
+    ledger: Path | None,
 ) -> None:
     """Add the rule's score and alert to new rows."""
     from cutline.deploy.apply import apply_to_file
@@ -74,7 +80,7 @@ def apply(
             result = current(plan, ledger=ledger)
             rule, inputs = exported_rule(result, result.sealed.plan), result.inputs()
         applied = apply_to_file(
-            rule, data, output, settings=data_settings(settings), protected=inputs
+            rule, data, output, settings=options.data_settings(settings), protected=inputs
         )
     if as_json:
         show_json(applied)
@@ -85,22 +91,28 @@ def apply(
         note(each)
 
 
+@click.command()
+@options.plan
+@options.data
+@click.option(
+    "--per", type=click.Choice(["hour", "day", "week", "month"]), help="The period to judge by."
+)
+@click.option("--strict", is_flag=True, help="Also exit 5 unless every requirement is met.")
+@click.option("--output", "-o", type=options.PATH, help="Also write a .html or .md report.")
+@options.settings
+@options.reuse
+@options.as_json
+@options.ledger
 def monitor(
-    plan: PlanPath,
-    data: DataPath,
-    per: Annotated[
-        Literal["hour", "day", "week", "month"] | None, typer.Option(help="The period to judge by.")
-    ] = None,
-    strict: Annotated[
-        bool, typer.Option("--strict", help="Also exit 5 unless every requirement is met.")
-    ] = False,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Also write a .html or .md report.")
-    ] = None,
-    settings: Settings = None,
-    reuse: Reuse = None,
-    as_json: AsJson = False,
-    ledger: Ledger = None,
+    plan: Path,
+    data: Path,
+    per: str | None,
+    strict: bool,
+    output: Path | None,
+    settings: tuple[str, ...],
+    reuse: str | None,
+    as_json: bool,
+    ledger: Path | None,
 ) -> None:
     """Check whether the rule still holds on newer rows. Exit 5 on an alarm."""
     from cutline.api import current
@@ -111,7 +123,12 @@ def monitor(
     with working("Monitoring"):
         result = current(plan, ledger=ledger)
         found = monitor_rule(
-            result.sealed, result, data, per=per, reuse=reuse, settings=data_settings(settings)
+            result.sealed,
+            result,
+            data,
+            per=per,
+            reuse=reuse,
+            settings=options.data_settings(settings),
         )
     if as_json:
         show_json(found)
@@ -125,7 +142,7 @@ def monitor(
         write_report(found, output, inputs=[*result.inputs(), *expand(data)])
         note(f"Wrote {output}")
     if found.alarms or (strict and set(found.overall.requirements.values()) - {"met"}):
-        raise typer.Exit(EVIDENCE_AGAINST)
+        sys.exit(EVIDENCE_AGAINST)
 
 
 def _caution(rule: "ExportedRule") -> None:

@@ -1,34 +1,22 @@
 """The commands that read the ledger."""
 
+import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 import cutline
-from cutline.cli.app import (
-    EVIDENCE_AGAINST,
-    AsJson,
-    Ledger,
-    OnSpark,
-    PlanPath,
-    rows,
-    show_json,
-    working,
-    write,
-)
+from cutline.cli import options
+from cutline.cli.output import EVIDENCE_AGAINST, show_json, working, write
 from cutline.views.format import plain
 
 
-def log(
-    plan: Annotated[
-        Path | None,
-        typer.Argument(metavar="[PLAN]", help="A plan whose ledger to list, if not this folder's."),
-    ] = None,
-    as_json: AsJson = False,
-    ledger: Ledger = None,
-) -> None:
-    """List the ledger's selections and openings."""
+@click.command()
+@click.argument("plan", type=options.PATH, required=False)
+@options.as_json
+@options.ledger
+def log(plan: Path | None, as_json: bool, ledger: Path | None) -> None:
+    """List selections and openings. They are those in a plan's ledger, or this folder's."""
     from cutline.study import sealed
     from cutline.views.ledger import log_lines
 
@@ -39,18 +27,23 @@ def log(
         write("\n".join(map(plain, log_lines(found))))
 
 
-def verify(
-    plan: PlanPath, as_json: AsJson = False, ledger: Ledger = None, spark: OnSpark = False
-) -> None:
+@click.command()
+@options.plan
+@options.as_json
+@options.ledger
+@options.spark
+def verify(plan: Path, as_json: bool, ledger: Path | None, spark: bool) -> None:
     """Recompute a stored result from the data, and say what differs."""
     from cutline.study.sealed import Sealed
     from cutline.views.ledger import verification_lines
 
     with working("Verifying"):
-        found = Sealed(cutline.Plan.load(plan), data=rows(plan, spark), ledger=ledger).verify()
+        found = Sealed(
+            cutline.Plan.load(plan), data=options.rows(plan, spark), ledger=ledger
+        ).verify()
     if as_json:
         show_json(found)
     else:
         write("\n".join(map(plain, verification_lines(found))))
     if not found.same:
-        raise typer.Exit(EVIDENCE_AGAINST)
+        sys.exit(EVIDENCE_AGAINST)

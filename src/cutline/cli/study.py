@@ -1,33 +1,24 @@
 """The commands of a study, in the order in which they are run."""
 
+import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 import cutline
-from cutline.cli.app import (
-    EVIDENCE_AGAINST,
-    AsJson,
-    Ledger,
-    OnSpark,
-    PlanPath,
-    Reuse,
-    command_line,
-    note,
-    rows,
-    show,
-    show_json,
-    working,
-)
+from cutline.cli import options
+from cutline.cli.output import EVIDENCE_AGAINST, command_line, note, show, show_json, working
 
 
-def check(
-    plan: PlanPath, as_json: AsJson = False, ledger: Ledger = None, spark: OnSpark = False
-) -> None:
+@click.command()
+@options.plan
+@options.as_json
+@options.ledger
+@options.spark
+def check(plan: Path, as_json: bool, ledger: Path | None, spark: bool) -> None:
     """Look for leaks, duplicates and too small a test."""
     with working("Checking"):
-        found = cutline.check(plan, data=rows(plan, spark), ledger=ledger)
+        found = cutline.check(plan, data=options.rows(plan, spark), ledger=ledger)
     if as_json:
         return show_json(found)
     from cutline.views.check import check_page
@@ -38,23 +29,22 @@ def check(
     return show(page)
 
 
+@click.command()
+@options.plan
+@click.option("--volume", type=float, help="Also forecast alerts at this multiple of the volume.")
+@click.option(
+    "--resplit", is_flag=True, help="Go on although an earlier selection saw the test rows."
+)
+@options.as_json
+@options.ledger
+@options.spark
 def select(
-    plan: PlanPath,
-    volume: Annotated[
-        float | None, typer.Option(help="Also forecast alerts at this multiple of the volume.")
-    ] = None,
-    resplit: Annotated[
-        bool,
-        typer.Option("--resplit", help="Go on although an earlier selection saw the test rows."),
-    ] = False,
-    as_json: AsJson = False,
-    ledger: Ledger = None,
-    spark: OnSpark = False,
+    plan: Path, volume: float | None, resplit: bool, as_json: bool, ledger: Path | None, spark: bool
 ) -> None:
     """Fit thresholds and choose a rule. Repeat at will: the test stays sealed."""
     with working("Selecting"):
         selection = cutline.select(
-            plan, data=rows(plan, spark), ledger=ledger, resplit=resplit, volume=volume
+            plan, data=options.rows(plan, spark), ledger=ledger, resplit=resplit, volume=volume
         )
     if as_json:
         return show_json(selection)
@@ -70,24 +60,24 @@ def select(
     return show(page)
 
 
+@click.command()
+@options.plan
+@click.option("--strict", is_flag=True, help="Exit 5 for an inconclusive requirement too.")
+@options.reuse
+@options.as_json
+@options.ledger
+@options.spark
 def test(
-    plan: PlanPath,
-    strict: Annotated[
-        bool, typer.Option("--strict", help="Exit 5 for an inconclusive requirement too.")
-    ] = False,
-    reuse: Reuse = None,
-    as_json: AsJson = False,
-    ledger: Ledger = None,
-    spark: OnSpark = False,
+    plan: Path, strict: bool, reuse: str | None, as_json: bool, ledger: Path | None, spark: bool
 ) -> None:
     """Open the final test for the selected rule. The same decision replays its result."""
     from cutline.study.sealed import Sealed
     from cutline.views.final import result_page
 
     with working("Testing"):
-        result = Sealed(cutline.Plan.load(plan), data=rows(plan, spark), ledger=ledger).open_test(
-            reuse=reuse
-        )
+        result = Sealed(
+            cutline.Plan.load(plan), data=options.rows(plan, spark), ledger=ledger
+        ).open_test(reuse=reuse)
     if as_json:
         show_json(result)
     else:
@@ -97,23 +87,22 @@ def test(
         page.verbatim(command_line("export --to sql", plan, ledger, spark))
         show(page)
     if set(result.requirements.values()) & {"failed", "inconclusive" if strict else "failed"}:
-        raise typer.Exit(EVIDENCE_AGAINST)
+        sys.exit(EVIDENCE_AGAINST)
 
 
-def report(
-    plan: PlanPath,
-    output: Annotated[
-        Path | None,
-        typer.Option("--output", "-o", help="A .html or .md file; report.html beside the plan."),
-    ] = None,
-    ledger: Ledger = None,
-    spark: OnSpark = False,
-) -> None:
-    """Write the report: of the test if it is open, else of the selection."""
+@click.command()
+@options.plan
+@click.option(
+    "--output", "-o", type=options.PATH, help="A .html or .md file; report.html beside the plan."
+)
+@options.ledger
+@options.spark
+def report(plan: Path, output: Path | None, ledger: Path | None, spark: bool) -> None:
+    """Write the report. It is of the test if that is open, else of the selection."""
     from cutline.api import current
 
     with working("Reporting"):
-        written = current(plan, data=rows(plan, spark), ledger=ledger).report(
+        written = current(plan, data=options.rows(plan, spark), ledger=ledger).report(
             output or plan.with_name("report.html")
         )
     note(f"Wrote {written}")

@@ -1,47 +1,46 @@
 """The command for a quick look at one score."""
 
 from pathlib import Path
-from typing import Annotated, Literal
 
-import typer
+import click
 
-from cutline.cli.app import (
-    AsJson,
-    DataPath,
-    Label,
-    Ledger,
-    Positive,
-    Reuse,
-    Settings,
-    data_settings,
-    keys_as_options,
-    note,
-    show,
-    show_json,
-    working,
+from cutline.cli import options
+from cutline.cli.output import note, show, show_json, working
+
+
+@click.command()
+@options.data
+@click.option("--score", required=True, help="A column or an SQL expression.")
+@options.label
+@options.positive
+@click.option(
+    "--direction",
+    type=click.Choice(["higher", "lower"]),
+    default="higher",
+    help="Which scores alert.",
 )
-
-
+@click.option("--maximize", default="f1", help="The metric whose best is marked.")
+@click.option("--require", multiple=True, help="A requirement on the best; may be repeated.")
+@click.option("--weight", help="Each row's weight.")
+@options.settings
+@click.option("--output", "-o", type=options.PATH, help="Also write every threshold as CSV.")
+@options.reuse
+@options.as_json
+@options.ledger
 def sweep(
-    data: DataPath,
-    score: Annotated[str, typer.Option(help="A column or an SQL expression.")],
-    label: Label,
-    positive: Positive = None,
-    direction: Annotated[
-        Literal["higher", "lower"], typer.Option(help="Which scores alert.")
-    ] = "higher",
-    maximize: Annotated[str, typer.Option(help="The metric whose best is marked.")] = "f1",
-    require: Annotated[
-        list[str] | None, typer.Option(help="A requirement on the best; may be repeated.")
-    ] = None,
-    weight: Annotated[str | None, typer.Option(help="Each row's weight.")] = None,
-    settings: Settings = None,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Also write every threshold as CSV.")
-    ] = None,
-    reuse: Reuse = None,
-    as_json: AsJson = False,
-    ledger: Ledger = None,
+    data: Path,
+    score: str,
+    label: str,
+    positive: str | None,
+    direction: str,
+    maximize: str,
+    require: tuple[str, ...],
+    weight: str | None,
+    settings: tuple[str, ...],
+    output: Path | None,
+    reuse: str | None,
+    as_json: bool,
+    ledger: Path | None,
 ) -> None:
     """Show one score at every threshold: in-sample, with no plan."""
     from cutline.plan.plan import Plan
@@ -53,11 +52,11 @@ def sweep(
             "validation": data,
             "label": label,
         }
-        | data_settings(settings, positive=positive, weight=weight),
+        | options.data_settings(settings, positive=positive, weight=weight),
         rules={"score": {"score": score, "direction": direction}},
-        goal={"maximize": maximize, "require": require or []},
+        goal={"maximize": maximize, "require": require},
     )
-    with working("Sweeping"), keys_as_options():
+    with working("Sweeping"), options.keys_as_options():
         swept = sweep_plan(plan, ledger=ledger, reuse=reuse)
     for each in swept.notes:
         note(each)

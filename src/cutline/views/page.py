@@ -1,24 +1,22 @@
-"""Headings, sentences and tables for a terminal. Nothing added to a page is read as markup."""
+"""Headings, sentences and tables for a terminal. Users' text cannot steer it."""
 
-import io
 import shutil
 import textwrap
 from collections.abc import Iterable, Sequence
+from unicodedata import combining, east_asian_width
 
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
+import click
 
 from cutline.views.format import plain
 
 _MOST_COLUMNS = 100
 _INDENT = "  "
-_STYLES = {
+_COLOURS = {
     "met": "green",
     "better": "green",
     "inconclusive": "yellow",
-    "failed": "bold red",
-    "worse": "bold red",
+    "failed": "red",
+    "worse": "red",
 }
 
 
@@ -26,7 +24,7 @@ class Page:
     """Sentences wrap. Tables and lines that people copy never do."""
 
     def __init__(self) -> None:
-        self._blocks: list[Text | Table] = []
+        self._lines: list[str] = []
         self._width = min(shutil.get_terminal_size((_MOST_COLUMNS, 0)).columns, _MOST_COLUMNS)
 
     @classmethod
@@ -34,27 +32,25 @@ class Page:
         """One page after another, with a line between them."""
         whole = cls()
         for page in pages:
-            whole._blocks += [Text(f"\n{'-' * whole._width}\n", "dim")] * bool(whole._blocks)
-            whole._blocks += page._blocks
+            whole._lines += ["", click.style("-" * whole._width, dim=True), ""] * bool(whole._lines)
+            whole._lines += page._lines
         return whole
 
     def heading(self, text: str) -> None:
-        self._blocks.append(Text("\n" * bool(self._blocks) + plain(text), "bold"))
+        self._lines += [*[""] * bool(self._lines), click.style(plain(text), bold=True)]
 
     def verbatim(self, text: str) -> None:
-        self._blocks.append(Text(_INDENT + plain(text), "bold cyan"))
+        self._lines.append(_INDENT + click.style(plain(text), "cyan", bold=True))
 
     def say(self, *sentences: str, bullet: str = "") -> None:
-        if text := " ".join(filter(None, sentences)):
-            lines = textwrap.wrap(
-                plain(text),
-                max(self._width, 40),
-                initial_indent=_INDENT + bullet,
-                subsequent_indent=_INDENT + " " * len(bullet),
-                break_long_words=False,
-                break_on_hyphens=False,
-            )
-            self._blocks.append(Text("\n".join(lines)))
+        self._lines += textwrap.wrap(
+            plain(" ".join(filter(None, sentences))),
+            max(self._width, 40),
+            initial_indent=_INDENT + bullet,
+            subsequent_indent=_INDENT + " " * len(bullet),
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
 
     def section(self, heading: str, items: Iterable[str]) -> None:
         """A list under a heading, or nothing if there are no items."""
@@ -65,24 +61,20 @@ class Page:
 
     def table(self, header: Sequence[str], rows: Sequence[Sequence[str]], *, align: str) -> None:
         """`align` has "<" or ">" for each column. Columns with nothing in them are left out."""
-        used = [place for place in range(len(header)) if any(row[place] for row in rows)]
-        table = Table(box=None, padding=(0, 0, 0, len(_INDENT)), header_style="dim")
-        for place in used:
-            table.add_column(
-                Text(plain(header[place])), justify="left" if align[place] == "<" else "right"
-            )
-        for row in rows:
-            table.add_row(*(Text(plain(row[p]), _STYLES.get(row[p], "")) for p in used))
-        self._blocks.append(table)
+        lines = [""] * (len(rows) + 1)
+        for side, column in zip(align, zip(header, *rows, strict=True), strict=True):
+            cells = [plain(cell) for cell in column]
+            width = max(map(_width, cells))
+            for place, cell in enumerate(cells if any(cells[1:]) else ()):
+                padding = " " * (width - _width(cell))
+                styled = cell and click.style(cell, _COLOURS.get(cell), dim=not place or None)
+                lines[place] += _INDENT + (styled + padding if side == "<" else padding + styled)
+        self._lines += [line.rstrip() for line in lines]
 
     def text(self, *, colour: bool = False) -> str:
-        out = io.StringIO()
-        console = Console(
-            file=out,
-            width=10_000,
-            color_system="standard" if colour else None,
-            force_terminal=colour,
-            force_jupyter=False,
-        )
-        console.print(*self._blocks, sep="\n", soft_wrap=True)
-        return "\n".join(line.rstrip() for line in out.getvalue().splitlines())
+        text = "\n".join(self._lines)
+        return text if colour else click.unstyle(text)
+
+
+def _width(text: str) -> int:
+    return sum(1 + (east_asian_width(each) in "WF") for each in text if not combining(each))
