@@ -2,8 +2,10 @@
 
 import shutil
 
+import duckdb
 import numpy as np
 import polars as pl
+import pyarrow.parquet
 import pytest
 
 from cutline.errors import NotFreshError
@@ -78,9 +80,9 @@ def test_rows_sorted_by_label_do_not_pass_for_the_same_rows(table, select):
 
 
 def test_rows_with_few_values_are_known_in_order_or_as_a_whole(table, select):
-    rows = table(levels=5).select("y", "a", "b")
+    rows = table(levels=10).select("y", "a", "b")
     select(rows, data=NO_ID).open_test()
-    for export in (rows.with_columns(a=pl.col("b")).drop("b"), rows[SHUFFLED]):
+    for export in (rows.with_columns(a=pl.col("b")).drop("b"), rows[SHUFFLED].drop("b")):
         assert select(export, data=NO_ID, resplit=True).test_status == "spent"
 
 
@@ -168,3 +170,16 @@ def test_a_test_of_six_rows_is_known_again(table, select):
     select(rows, split=split).open_test()
     assert select(rows.drop("city"), "b", split=split).test_status == "spent"
     assert select(table(1, 30), split=split).test_status == "sealed"
+
+
+def test_columns_of_any_type_can_be_witnesses(table, select):
+    table().write_parquet("plain.parquet")
+    duckdb.sql("""
+        SELECT *, [id] AS list, {'k': a} AS struct, '\\xff'::BLOB AS blob, md5(city)::UUID AS uuid,
+            TIME '10:00' AS clock, INTERVAL (id) DAY AS wait, 'infinity'::TIMESTAMP AS never,
+            18446744073709551615::UBIGINT AS wide, 1e308 * (id - 300) AS vast,
+            repeat('9', 50) AS digits
+        FROM 'plain.parquet'
+    """).write_parquet("odd.parquet")
+    select(None, data={"path": "odd.parquet"}).open_test()
+    assert select(pyarrow.parquet.read_table("odd.parquet"), "b").test_status == "spent"

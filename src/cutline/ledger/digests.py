@@ -49,6 +49,13 @@ def _groups(own: Witnesses, names: Sequence[str]) -> list[Group]:
     groups = [(place, *time) for place in places if own.is_measured(place)]
     if label and information(joined(own.cells[label])) >= _UNGUESSABLE:
         groups += [(place, *label) for place in places if own.is_measured(place)]
+        if not own.places("id"):  # the labels at each value of a coarse column are all there is
+            coarse = [
+                p for p in places if not own.is_measured(p) and p not in serial + time + label
+            ]
+            tables = [(p, *time, *label) for p in coarse]
+            # Twice the evidence, since a column's own counts may be fixed by design.
+            groups += [each for each in tables if _count_evidence(own, each) >= 2 * BEYOND_CHANCE]
         named = serial + [0] * (not own.places("id", "time"))
         groups += [(p, *(t for t in time if t != p), *label) for p in named if p not in label]
     if ids := own.places("id"):
@@ -57,11 +64,14 @@ def _groups(own: Witnesses, names: Sequence[str]) -> list[Group]:
     content = [place for place in places if place not in serial + time] or places
     if len(places) == len(own.names) and information(joined(own.cells[content])) >= _UNGUESSABLE:
         whole = tuple(sorted(places, key=lambda place: own.columns[place].name.casefold()))
-        counts = np.unique(joined(own.cells[list(whole)]), return_counts=True)[1]
-        # The chance that another sample has the same count of every value, by Stirling's formula.
-        if np.log(2 * np.pi * np.sort(counts)[:-1]).sum() / 2 >= BEYOND_CHANCE:
-            groups.append(whole)
+        groups += [whole] * (_count_evidence(own, whole) >= BEYOND_CHANCE)
     return groups
+
+
+def _count_evidence(own: Witnesses, group: Group) -> float:
+    """Against another sample having the same count of every value, by Stirling's formula."""
+    counts = np.unique_counts(joined(own.cells[list(group)])).counts
+    return float(np.log(2 * np.pi * np.sort(counts)[:-1]).sum() / 2)
 
 
 def _sums(groups: Sequence[Group], cells: Hashes) -> Hashes:
