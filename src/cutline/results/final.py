@@ -15,6 +15,8 @@ class TestResult(Study, frozen=True, kw_only=True):
     status
         "final" if these rows were never used before; "resplit" if some took part in an earlier
         selection; "development" if they had been opened for another decision.
+    scaled_limits
+        For each requirement on a total, its bound at the test's size.
     """
 
     __test__ = False  # not one of pytest's
@@ -22,4 +24,5 @@ class TestResult(Study, frozen=True, kw_only=True):
     status: Status
     test: Evaluation
     requirements: dict[str, Verdict]
+    scaled_limits: dict[str, float] = {}
     selection: Selection
