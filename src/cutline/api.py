@@ -165,8 +165,8 @@ def select(
     plan
         A `Plan`, or the path of a plan file.
     data
-        Rows in place of `data.path`: a pandas, Polars, Arrow or Spark frame, or a dictionary of
-        frames under "train", "validation" and "test".
+        Rows in place of `data.path`: a pandas, Polars, Arrow or Spark frame, a path, or a
+        dictionary of those under "train", "validation" and "test".
     ledger
         The ledger's folder, if not the usual `.cutline`.
     resplit
@@ -210,8 +210,12 @@ def monitor(
     """
     from cutline.study.monitor import monitor_rule
 
-    rows = Path(data) if isinstance(data, str | PathLike) else data
-    return monitor_rule(result.sealed, result, rows, per=per, reuse=reuse)
+    if not isinstance(result, Selection | TestResult):
+        raise InputError(
+            f"monitor needs what select or open_test returned, not a {type(result).__name__}: it "
+            "compares new rows with the study's."
+        )
+    return monitor_rule(result.sealed, result, data, per=per, reuse=reuse)
 
 
 def load_rule(path: Location) -> Decision:

@@ -1,6 +1,7 @@
 """Every error that cutline raises on purpose."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -32,6 +33,17 @@ class NotFreshError(CutlineError):
     """These rows were used before, or belong to a test that is still sealed."""
 
     exit_code = 4
+
+
+@contextmanager
+def within(place: str | None) -> Iterator[None]:
+    """Say where the bad input was, if there is more than one place where it could be."""
+    try:
+        yield
+    except InputError as error:
+        if place is None:
+            raise
+        raise InputError(f"In {place}: {error}") from None
 
 
 def listing(values: Iterable[object], most: int = 12) -> str:

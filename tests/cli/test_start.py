@@ -119,3 +119,14 @@ def test_the_shell_completes_commands(run, monkeypatch):
 def test_the_schema_knows_the_plan(run):
     sections = run("schema").json["$defs"]
     assert sections["Capacity"]["required"] == ["alerts", "per", "mode"]
+
+
+@pytest.mark.parametrize("digits", [0, 3, 9])
+def test_a_test_that_copies_validation(digits):
+    rows, other = (payments(400, seed)[["good", "fraud"]].round(digits) for seed in (0, 1))
+    rules = {"good": "good"}
+    assert kinds({"validation": rows, "test": rows}, rules=rules) == {"duplicate_rows": True}
+    fresh = cutline.check(
+        plan(rules=rules), data={"validation": rows, "test": other}, ledger="other"
+    )
+    assert fresh.findings == []

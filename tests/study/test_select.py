@@ -187,7 +187,8 @@ def test_load_counts_local_days_and_empty_ones():
     assert load.starts == ["2024-03-09", "2024-03-10", "2024-03-11", "2024-03-12"]
     assert (load.flagged, load.dropped, load.periods_over) == ([1, 2, 0, 1], 1, 1)
     assert load.recall_ceiling == pytest.approx(2 / 3)
-    assert (selection.forecast.alerts_per_period, selection.forecast.fits) == (2, False)
+    forecast = selection.forecast
+    assert (forecast.alerts_per_period, forecast.dropped, forecast.fits) == (2, 5, False)
 
 
 def test_trials_count_distinct_scores_and_alerting_on_nothing():
@@ -195,3 +196,34 @@ def test_trials_count_distinct_scores_and_alerting_on_nothing():
     trials = cutline.select(plan(split={"by": "order"}), data=rows).trials
     assert trials.train == (rows.good[:1200] + 0).nunique() + (rows.weak[:1200] + 0).nunique() + 2
     assert (trials.validation, trials.at_most) == (2, False)
+
+
+@pytest.mark.parametrize("miss", [1e6, 1e10, 1e15])
+def test_small_costs_count_beside_huge_ones(miss):
+    rows = pd.DataFrame({"fraud": [1] * 50 + [0] * 100, "good": [1] * 55 + [0] * 95})
+    rows["bad"] = [1] * 100 + [0] * 50
+    study = plan(
+        rules={"bad": "bad", "good": "good"},
+        goal={"minimize": "cost"},
+        costs={"fp": 0.01, "fn": miss},
+    )
+    selection = cutline.select(study, data={"validation": rows})
+    costs = [each.validation.metrics["cost"] for each in selection.candidates.values()]
+    assert (selection.rule, costs) == ("good", [0.5, 0.05])
+
+
+def test_a_total_is_scaled_to_the_test():
+    study = plan(
+        split={"by": "order", "sizes": [0.4, 0.1, 0.5]},
+        goal={"maximize": "recall", "require": ["alerts <= 40"]},
+    )
+    result = cutline.select(study, data=payments()).open_test()
+    assert result.scaled_limits == {"alerts <= 40": 200}
+    assert "200 at the test's size" in str(result)
+
+
+@pytest.mark.parametrize(("cap", "verdict"), [(100, "met"), (3, "failed")])
+def test_every_period_is_judged_on_the_test_itself(cap, verdict):
+    rows = payments().assign(good=lambda f: f.good + 9 * (f.id > 1990))
+    study = plan(data={"time": "at"}, capacity={"alerts": cap, "per": "day", "mode": "every"})
+    assert list(cutline.select(study, data=rows).open_test().requirements.values()) == [verdict]

@@ -99,8 +99,8 @@ class Accounting:
             if setting.costs is not None:
                 falls = np.zeros_like(rise)
                 falls[COST] = saved
-        whole = not setting.weighted and setting.costs is None
-        return SplitCurve(self.totals[split], rise, falls, setting.periods.get(split, 0), whole)
+        periods = setting.periods.get(split, 0)
+        return SplitCurve(self.totals[split], rise, falls, periods, setting.weighted, setting.costs)
 
     def _channels(self, sums: Floats) -> tuple[Floats, Floats | float]:
         """[measure, class, cell] as [channel, cell], and apart from it what alerts save."""

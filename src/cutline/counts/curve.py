@@ -5,13 +5,16 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
+from msgspec.structs import astuple
 
 from cutline.counts.batch import NEGATIVE, POSITIVE, UNLABELLED, VALIDATION
-from cutline.counts.groups import CHANNELS, COST, WEIGHTS, to_counts
-from cutline.metrics import Bools, Counts, Floats, Metric
+from cutline.counts.groups import CHANNELS, COST, WEIGHTS, priced, to_counts
+from cutline.metrics import COSTS, Bools, Counts, Floats, Metric
+from cutline.plan.sections import Costs
 
 OVERFLOWING = CHANNELS  # one more channel: periods over the cap
 _SUMS_OF_FRACTIONS = 1e-12
+_CANCELLATION = 1e-14
 _ONE_DIVISION = 1e-15
 
 
@@ -31,7 +34,8 @@ class SplitCurve:
     rise: Floats
     fall: Floats | None = None
     periods: int = 0
-    whole: bool = True  # no weights or costs, so sums are exact
+    weighted: bool = False
+    costs: Costs | None = None
 
     @cached_property
     def sums(self) -> Floats:
@@ -51,13 +55,18 @@ class SplitCurve:
 
     def noise(self, metric: Metric, value: float) -> float:
         """How far rounding can have moved a value of this metric."""
-        if self.whole:
-            return _ONE_DIVISION * abs(value)
-        if metric.name.startswith("cost"):  # large costs may have cancelled
-            fall = 0.0 if self.fall is None else self.fall[COST].sum()
-            scale = metric(self.at(0)._replace(cost=abs(self.totals[COST]) + fall))
-            return _SUMS_OF_FRACTIONS * max(abs(value), scale)
-        return _SUMS_OF_FRACTIONS * max(abs(value), float(metric.bounds[0] < 0))
+        if self.costs is None or metric.name not in COSTS:
+            if not self.weighted:
+                return _ONE_DIVISION * abs(value)
+            return _SUMS_OF_FRACTIONS * max(abs(value), float(metric.bounds[0] < 0))
+        # The costs that can cancel are those that alerts save or, if fixed, the negative ones.
+        if self.costs.vary:
+            assert self.fall is not None
+            cancelled = abs(self.totals[COST]) + self.fall[COST].sum()
+        else:
+            cancelled = -min(0.0, *map(float, astuple(self.costs))) * self.size
+        scale = float(metric(self.at(0)._replace(cost=cancelled)))
+        return max(_SUMS_OF_FRACTIONS * abs(value), _CANCELLATION * scale)
 
     def bounds(self, metric: Metric) -> tuple[Floats, Floats]:
         """The least and most that the metric can be at any threshold inside each cell."""
@@ -71,7 +80,7 @@ class SplitCurve:
         return _corners(self)[3]
 
     def to_counts(self, sums: Floats) -> Counts:
-        counts = to_counts(self.totals, sums.T)
+        counts = priced(to_counts(self.totals, sums.T), self.costs)
         return counts._replace(periods=self.periods, overflowing=sums[OVERFLOWING])
 
 
@@ -86,7 +95,9 @@ def _corners(curve: SplitCurve) -> tuple[Counts, Counts, Counts, Counts]:
             np.minimum(high[channel], curve.totals[channel], out=high[channel])
     few, many = curve.to_counts(low), curve.to_counts(high)
     worst = many._replace(tp=few.tp, fn=few.fn)
-    return few, many, worst, few._replace(tp=many.tp, fn=many.fn)
+    best = few._replace(tp=many.tp, fn=many.fn)
+    costs = [priced(each, curve.costs).cost for each in (few, many, worst, best)]
+    return few, many, worst._replace(cost=np.max(costs, 0)), best._replace(cost=np.min(costs, 0))
 
 
 @dataclass(frozen=True)

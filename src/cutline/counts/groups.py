@@ -41,6 +41,14 @@ def to_counts(totals: Floats, alerts: Floats) -> Counts:
     )
 
 
+def priced(counts: Counts, costs: Costs | None) -> Counts:
+    """With fixed costs taken from the counts. Summed changes lose small costs beside huge ones."""
+    if costs is None or costs.vary:
+        return counts
+    cells = ("tp", "fp", "fn", "tn")
+    return counts._replace(cost=sum(getattr(counts, c) * getattr(costs, c) for c in cells))
+
+
 @dataclass(frozen=True)
 class Groups:
     """Sums for each group of rows, in the order of `keys`.
@@ -83,8 +91,8 @@ def sum_groups(batch: Batch, keys: NDArray[Any], alerts: Sequence[Ints]) -> Grou
     by_decision = np.zeros((len(distinct), len(alerts), CHANNELS))
     for decision, rows in enumerate(alerts):
         by_decision[:, decision] = _sums(batch, cell, len(distinct), rows, batch.alert_cost)
-    present = totals[:, ROWS].any(axis=1)
-    present = slice(None) if present.all() else present
+    filled = totals[:, ROWS].any(axis=1)
+    present = slice(None) if filled.all() else filled
     return Groups(distinct[present], totals[present], by_decision[present])
 
 
@@ -165,4 +173,4 @@ class Evidence:
     costs: Costs | None = None
 
     def counts(self, decision: int | slice = slice(None)) -> Counts:
-        return to_counts(self.totals, self.alerts[decision])
+        return priced(to_counts(self.totals, self.alerts[decision]), self.costs)

@@ -13,6 +13,7 @@ from cutline.data.scan import check_weights, row_costs
 from cutline.errors import InputError
 from cutline.metrics import Floats
 from cutline.parallel import in_threads
+from cutline.plan.checks import LARGEST
 from cutline.plan.sections import Costs
 
 SCORE = "score"
@@ -58,12 +59,15 @@ def array_rows(
     size = len(given)
     if not size:
         raise InputError("labels is empty. Give a label and a score for each row.")
-    values = _numbers("scores", scores, size)
-    weight = None if weights is None else _numbers("weights", weights, size)
+    values = numbers("scores", scores, size)
+    weight = None if weights is None else numbers("weights", weights, size)
+    if not isinstance(costs, Mapping | None):
+        raise InputError('costs must be a dictionary, such as {"fp": 1, "fn": 5}.')
     cells = {
         one_of("a key of costs", cell, _CELLS): _cost(cell, cost, size)
         for cell, cost in (costs or {}).items()
     }
+    # `Costs` marks a cell that varies by row with text.
     named = {c: c if isinstance(cost, np.ndarray) else cost for c, cost in cells.items()}
     priced = None if costs is None else Costs(**named)
     classes, shown = _classes(given, positive, negative)
@@ -104,13 +108,13 @@ def _vector(name: str, values: Any) -> NDArray[Any]:
         return array[:, 0]
     if array.ndim != 1:
         hint = " For predict_proba, pass the positive class's column, [:, 1]." * (array.ndim == 2)
-        raise InputError(f"{name} has the shape {array.shape}, not one value for each row.{hint}")
+        raise InputError(f"{name} has the shape {array.shape}, but must be a flat list.{hint}")
     return array
 
 
-def _numbers(name: str, values: Any, size: int) -> Floats:
+def numbers(name: str, values: Any, size: int | None = None) -> Floats:
     array = _vector(name, values)
-    if len(array) != size:
+    if size is not None and len(array) != size:
         raise InputError(f"There are {size:,} labels but {len(array):,} {name}. Give one per row.")
     try:
         if array.dtype.kind in "cmM":
@@ -124,9 +128,9 @@ def _numbers(name: str, values: Any, size: int) -> Floats:
 
 def _cost(cell: str, cost: Any, size: int) -> float | Floats:
     if np.ndim(cost):
-        return _numbers(f"costs[{cell!r}]", cost, size)
-    if not np.isfinite(number := float(_numbers(f"costs[{cell!r}]", [cost], 1)[0])):
-        raise InputError(f"costs[{cell!r}] is {cost!r}, but must be a finite number or an array.")
+        return numbers(f"costs[{cell!r}]", cost, size)
+    if not abs(number := float(numbers(f"costs[{cell!r}]", [cost], 1)[0])) <= LARGEST:
+        raise InputError(f"costs[{cell!r}] is {cost!r}, but must be a number up to {LARGEST:g}.")
     return number
 
 

@@ -13,7 +13,7 @@ from cutline.data.scan import ScannedRows, scan
 from cutline.data.source import Source
 from cutline.data.split import FILTERED, GAP, PART, UNTIMED, Assignment, assign, whole_table
 from cutline.data.table import Table, open_table
-from cutline.errors import InputError
+from cutline.errors import InputError, within
 from cutline.plan.plan import Plan
 from cutline.plan.sections import SPLITS, SplitName
 from cutline.results.splits import Accounts, SplitSummary
@@ -152,7 +152,8 @@ class Dataset:
     def unseal(self) -> Part:
         """The test rows with their labels. Only the seal may ask."""
         part = self.parts["test"]
-        return self._classified(part, _label_values(part.source, part.table))
+        with within("the test rows"):
+            return self._classified(part, _label_values(part.source, part.table))
 
     def accounts(self, opened: Part | None = None) -> Accounts:
         parts = self.parts | ({"test": opened} if opened else {})

@@ -16,6 +16,7 @@ from cutline.data.split import PART
 from cutline.errors import InputError
 from cutline.metrics import Floats
 from cutline.parallel import Merge
+from cutline.plan.checks import LARGEST
 from cutline.plan.sections import Costs
 
 T = TypeVar("T")
@@ -61,12 +62,15 @@ class Layout:
 
 
 def check_weights(weights: Floats, subject: str) -> None:
-    if len(weights) and not 0 <= weights.min() <= weights.max() < 1e100:
-        bad = weights[~((weights >= 0) & (weights < 1e100))][0]
-        raise InputError(
-            f"{subject} has {'a missing value' if np.isnan(bad) else f'the value {bad:g}'}, but a "
-            "weight must be finite and not negative. Correct those rows, or leave them out."
-        )
+    if len(weights) and not 1 / LARGEST <= weights.min() <= weights.max() <= LARGEST:
+        usable = (weights == 0) | ((weights >= 1 / LARGEST) & (weights <= LARGEST))
+        if not usable.all():
+            bad = weights[~usable][0]
+            raise InputError(
+                f"{subject} has {'a missing value' if np.isnan(bad) else f'the value {bad:g}'}, "
+                f"but a weight must be 0, or from {1 / LARGEST:g} to {LARGEST:g}. Correct those "
+                "rows, or leave them out."
+            )
 
 
 def row_costs(
@@ -81,10 +85,10 @@ def row_costs(
     for cell, value in cells.items():
         if isinstance(value, np.ndarray):
             own[cell] = np.where(classes[_CELLS[cell]], value, 0.0)
-            if not np.isfinite(own[cell]).all():
+            if not np.max(np.abs(own[cell]), initial=0.0) <= LARGEST:
                 raise InputError(
-                    f"{subjects[cell]} is missing or infinite for a row that needs it. Give every "
-                    "row a cost, as in coalesce(amount, 0), or leave those rows out."
+                    f"{subjects[cell]} is missing, or past {LARGEST:g}, for a row that needs it. "
+                    "Give every row a cost, as in coalesce(amount, 0), or leave those rows out."
                 )
         elif value:
             own[cell] = classes[_CELLS[cell]] * value

@@ -19,7 +19,7 @@ from cutline.data.formulas import (
 from cutline.data.models import ModelScores, model_columns
 from cutline.data.periods import Calendar
 from cutline.data.table import Table
-from cutline.errors import InputError, listing, nearest
+from cutline.errors import InputError, listing, nearest, within
 from cutline.plan.plan import Plan
 from cutline.plan.sections import Direction
 
@@ -75,7 +75,8 @@ class Source:
 
     def __init__(self, plan: Plan, table: Table) -> None:
         self.plan, self.name, self.paths = plan, table.name, table.paths
-        self._parsed = {key: parse(key, text, table.names) for key, text in _texts(plan)}
+        with within(table.name if plan.split_kind == "files" else None):
+            self._parsed = {key: parse(key, text, table.names) for key, text in _texts(plan)}
         self.hidden = self._hidden(table.names)
         self._refuse_leaks()
         features = self._features(table)

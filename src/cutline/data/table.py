@@ -1,6 +1,7 @@
 """The user's rows, from a file, a glob or a frame: first the header, then the columns in use."""
 
 from collections.abc import Collection, Sequence
+from os import PathLike
 from pathlib import Path
 from typing import Protocol, overload
 
@@ -119,7 +120,7 @@ def open_table(
     Parameters
     ----------
     source
-        A `pathlib.Path`, or a pandas, Polars, Arrow or Spark frame.
+        A path, or a pandas, Polars, Arrow or Spark frame.
     options
         Settings for files that can be read in more than one way.
     timezone
@@ -127,6 +128,7 @@ def open_table(
     writable
         Files that SQL on the loaded table may write.
     """
+    source = Path(source) if isinstance(source, str | PathLike) else source
     if is_spark(source):
         from cutline.spark.table import SparkTable
 

@@ -211,7 +211,11 @@ def describe(evidence: Evidence, clustering: Clustering | None) -> str:
     """What was taken to be independent, in words."""
     if clustering is not None and clustering.kind != "row":
         count, unit = len(clustering.groups), clustering.unit
-        return f"{count:,} pools of {unit}" if clustering.groups.pooled else f"{count:,} {unit}"
+        return (
+            f"{unit} pooled at random into {count:,} groups"
+            if clustering.groups.pooled
+            else f"{count:,} {unit}"
+        )
     rows = "independent weighted rows" if evidence.weighted else "independent rows"
     single = [each.unit for each in evidence.clusterings if each.kind != "row"]
     return f"{rows}, since they all lie in one of the {single[0]}" if single else rows

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from datetime import timedelta
 from decimal import Decimal
 from zoneinfo import ZoneInfo
@@ -13,7 +14,9 @@ MAX_RULES = 2_000
 MAX_BASELINES = 100
 MAX_THRESHOLDS = 100_000
 MAX_SLICES = 100
+LARGEST = 1e30  # of a weight or cost, so that products of their sums stay finite
 CONSTANT = "constant"
+RETUNED = " (retuned)"
 _UNITS = {"m": "minutes", "min": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 
@@ -61,8 +64,13 @@ def check(plan: Sections) -> None:
     _at_most("rules", len(plan.rules), MAX_RULES)
     _at_most("baselines", len(plan.baselines), MAX_BASELINES)
     _at_most("report.slices", len(plan.report.slices), MAX_SLICES)
-    if CONSTANT in plan.baselines:
-        raise InputError(f"baselines.{CONSTANT} is built in. Give your baseline another name.")
+    retuned = [f"{name}{RETUNED}" for name in plan.baselines]
+    for name, uses in Counter(["", CONSTANT, *plan.rules, *plan.baselines, *retuned]).items():
+        if uses > 1:
+            raise InputError(
+                f"The name {name!r} is empty, built in, or used for both a rule and a baseline. "
+                "Give each a name of its own."
+            )
     _check_data(plan)
     _check_split(plan)
     _check_capacity(plan)
@@ -97,8 +105,8 @@ def _check_data(plan: Sections) -> None:
         ) from None
     for cell in ("tp", "fp", "fn", "tn") if plan.costs else ():
         cost = getattr(plan.costs, cell)
-        if isinstance(cost, float) and not math.isfinite(cost):
-            raise InputError(f"costs.{cell} is {cost}, but must be a finite number.")
+        if isinstance(cost, float) and not abs(cost) <= LARGEST:
+            raise InputError(f"costs.{cell} is {cost}, but must be a number up to {LARGEST:g}.")
 
 
 def _check_split(plan: Sections) -> None:

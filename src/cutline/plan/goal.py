@@ -86,16 +86,16 @@ def parse_goal(
             f"{prefix}{key} = {target.name!r} asks for the worst rule. "
             f"Write {other} = {target.name!r}."
         )
-    texts = [require] if isinstance(require, str) else list(dict.fromkeys(require))
+    texts = list(dict.fromkeys(require)) if isinstance(require, list | tuple | set) else [require]
     if len(texts) > MAX_REQUIREMENTS:
         raise InputError(
             f"{prefix}require has {len(texts):,} entries; the limit is {MAX_REQUIREMENTS}."
         )
-    requirements = tuple(parse_requirement(text, prefix + "require") for text in texts)
+    requirements = tuple(parse_requirement(str(text), prefix + "require") for text in texts)
     goal = Goal(target, key == "maximize", requirements, confidence)
     if not costs and any(each.name in COSTS for each in goal.named):
         raise InputError("The goal uses cost, but no costs are given. Add costs, such as fp = 10.")
-    if confidence is not None and not 0.5 <= confidence < 1:
+    if confidence is not None and not (isinstance(confidence, float) and 0.5 <= confidence < 1):
         raise InputError(
             f"{prefix}confidence is {confidence!r}. Give a number from 0.5 up to 1, such as 0.95."
         )

@@ -39,6 +39,8 @@ class Forecast(Result, frozen=True, kw_only=True):
     ----------
     alerts, alerts_per_period
         Expected rows past the threshold.
+    dropped
+        Alerts that a queue would drop, if each period's load grew by `volume`.
     fits
         Whether the capacity, and any requirement on a total, would still hold. None without any.
     overflow
@@ -49,5 +51,6 @@ class Forecast(Result, frozen=True, kw_only=True):
     alerts: float
     alerts_per_period: float | None = None
     overflow: float | None = None
+    dropped: float | None = None
     fits: bool | None = None
     exceeded: list[str] = []

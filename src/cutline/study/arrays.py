@@ -13,7 +13,7 @@ from cutline.counts.batch import VALIDATION, MemoryRows, mix
 from cutline.counts.groups import Clustering, Evidence
 from cutline.counts.index import Index
 from cutline.counts.tally import Cut, Grouping, tally
-from cutline.data.arrays import SCORE, ArrayRows, array_rows, one_of
+from cutline.data.arrays import SCORE, ArrayRows, array_rows, numbers, one_of
 from cutline.errors import InputError, NoFeasibleRuleError
 from cutline.metrics import Floats
 from cutline.plan.checks import listed_thresholds
@@ -139,7 +139,9 @@ def best_threshold(
     sign = 1 if direction == "higher" else -1
     listed = None
     if thresholds is not None:
-        listed = sign * np.array(listed_thresholds(tuple(map(float, thresholds))))
+        listed = sign * np.array(
+            listed_thresholds(tuple(numbers("thresholds", thresholds).tolist()))
+        )
     setting = Setting(data.size, data.weighted, data.costs, frozenset([SCORE] * missing_alerts))
     index = Index(data.rows, [SCORE], setting)
     problem = goal_problem(index, goal, goal.requirements, ties)

@@ -10,7 +10,7 @@ from cutline.counts.batch import EVERYTHING
 from cutline.counts.index import Index
 from cutline.data.source import Source, baseline_key
 from cutline.decision import condition_text
-from cutline.plan.checks import CONSTANT
+from cutline.plan.checks import CONSTANT, RETUNED
 from cutline.plan.goal import Requirement
 from cutline.results.selection import BaselineRule
 from cutline.search.fit import Fit
@@ -35,7 +35,7 @@ def baseline_rules(
         if score.tunable and fits[key].cell is not None:
             threshold = score.unoriented(fits[key].threshold)
             condition = condition_text(score.formula.expression.text, score.direction, threshold)
-            rules[f"{name} (retuned)"] = BaselineRule(
+            rules[name + RETUNED] = BaselineRule(
                 condition=condition, source=name, threshold=threshold, retuned=True
             )
     return rules

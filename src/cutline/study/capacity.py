@@ -1,6 +1,7 @@
 """The chosen rule's load, its verdict on capacity, and what a change of volume would do."""
 
 import math
+from numbers import Real
 
 import numpy as np
 
@@ -54,6 +55,8 @@ def _ceiling(positives: Floats, periods: int, capacity: Capacity) -> float | Non
 
 def capacity_verdict(requirement: Requirement, evaluation: Evaluation, found: Load) -> Verdict:
     periods = len(found.flagged)
+    if not requirement.bound:  # no interval could show that no period will ever overflow
+        return "failed" if found.periods_over else "met"
     if requirement.metric is not MEAN_LOAD:
         return verdict(requirement, proportion_interval(found.periods_over, periods))
     alerts = evaluation.intervals["alerts"]
@@ -61,8 +64,8 @@ def capacity_verdict(requirement: Requirement, evaluation: Evaluation, found: Lo
 
 
 def check_volume(volume: float | None) -> None:
-    if volume is not None and not 0 < volume <= 1e6:
-        raise InputError(f"volume is {volume}, but must be a multiple above 0, such as 2.")
+    if volume is not None and not (isinstance(volume, Real) and 0 < volume <= 1e6):
+        raise InputError(f"volume is {volume!r}, but must be a multiple above 0, such as 2.")
 
 
 def forecast(contest: Contest, volume: float) -> Forecast:
@@ -75,21 +78,22 @@ def forecast(contest: Contest, volume: float) -> Forecast:
         for each in plan.goal.requirements
         if each.metric.total
     }
-    per_period = chance = None
+    per_period = chance = dropped = None
     if capacity := plan.capacity:
         loads = contest.loads(rule)
         per_period, chance = float(loads.mean() * volume), overflow(loads, capacity.alerts, volume)
-        cap = capacity_requirement(capacity)
-        text = cap.text if cap else f"alerts per {capacity.per} <= {capacity.alerts:g}"
-        if cap and cap.metric is not MEAN_LOAD:
-            held[text] = bool(cap.holds(np.mean(loads * volume > capacity.alerts)))
+        if (cap := capacity_requirement(capacity)) is None:
+            dropped = amount(np.maximum(loads * volume - capacity.alerts, 0).sum())
+            held[f"the queue of {capacity.alerts:g} per {capacity.per}"] = not dropped
         else:
-            held[text] = per_period <= capacity.alerts
+            over = np.mean(loads * volume > capacity.alerts)
+            held[cap.text] = bool(cap.holds(per_period if cap.metric is MEAN_LOAD else over))
     return Forecast(
         volume=volume,
         alerts=amount(counts.alerts * volume),
         alerts_per_period=per_period,
         overflow=chance,
+        dropped=dropped,
         fits=all(held.values()) if held else None,
         exceeded=[text for text, holds in held.items() if not holds],
     )

@@ -8,6 +8,7 @@ from cutline.counts.groups import WEIGHTS
 from cutline.data.dataset import Dataset, Part
 from cutline.data.development import held_if_small
 from cutline.data.source import baseline_key, rule_key
+from cutline.errors import within
 from cutline.inference.intervals import verdict
 from cutline.plan.goal import capacity_requirement
 from cutline.plan.plan import Plan
@@ -47,7 +48,8 @@ def verdicts(
 
 def evaluate_test(dataset: Dataset, part: Part, selection: Selection, status: Status) -> TestResult:
     """Compute the result; the caller records the opening before anyone sees it."""
-    contest = contest_on(part, selection)
+    with within("the test rows"):
+        contest = contest_on(part, selection)
     test, load = contest.evaluation(0), capacity.load(contest)
     scale = float(contest.evidence.totals[WEIGHTS].sum()) / selection.validation_size
     shared: dict[str, Any] = {
@@ -64,6 +66,9 @@ def evaluate_test(dataset: Dataset, part: Part, selection: Selection, status: St
         status=status,
         test=test,
         requirements=verdicts(dataset.plan, test, load, scale=scale),
+        scaled_limits={
+            each.text: each.bound * scale for each in dataset.plan.requirements if each.metric.total
+        },
         selection=selection,
     )
     return replace(

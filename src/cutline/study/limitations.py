@@ -70,6 +70,8 @@ def _of_rows(dataset: Dataset, study: Study, split: str, evaluation: Evaluation)
 
 def _of_study(dataset: Dataset, selection: Selection) -> Iterator[str]:
     plan, kind = dataset.plan, dataset.kind
+    if selection.validation.metrics["alert_rate"] == 1:
+        yield "The rule alerts on every validation row, so it separates nothing."
     if selection.candidates[selection.rule].on_grid_edge:
         yield "The threshold is at the edge of search.thresholds; a better one may lie outside."
     if selection.metric in _WEIGHS_ERRORS_ALIKE:

@@ -26,10 +26,16 @@ def result_page(result: TestResult) -> Page:
     if result.requirements:
         page.heading("Requirements")
         rows = [
-            [text, _interval(result, text), verdict, sentences.VERDICTS[verdict]]
+            [
+                text,
+                sentences.limit(result, text),
+                _interval(result, text),
+                verdict,
+                sentences.reason(result, text),
+            ]
             for text, verdict in result.requirements.items()
         ]
-        page.table(["requirement", "95% interval", "verdict", ""], rows, align="<<<<")
+        page.table(["requirement", "", "95% interval", "verdict", ""], rows, align="<<<<<")
     page.heading("Against the baselines")
     sections.against_baselines(page, result, result.test)
     sections.load(page, result)
@@ -50,4 +56,4 @@ def _interval(result: TestResult, text: str) -> str:
             if metric_text(name, each.bound, digits=digits) not in ends or each.bound in interval:
                 break
         return " to ".join(ends)
-    return ""
+    return sentences.observed_load(result.capacity) if result.capacity else ""

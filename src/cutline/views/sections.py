@@ -61,8 +61,8 @@ def against_baselines(page: Page, study: Study, evaluation: Evaluation) -> None:
     for name, baseline in study.baseline_rules.items():
         gain = study.gain[name]
         cases = (
-            f"; the rule catches {counted(gain.positives_gained, 'positive')} that it misses, and "
-            f"misses {count_text(gain.positives_lost)} that it catches"
+            f"; the rule catches {counted(gain.positives_gained, 'positive')} that this one "
+            f"misses, and misses {count_text(gain.positives_lost)} that this one catches"
         )
         page.say(f"{name}: {baseline.condition}{cases * bool(baseline.source)}.", bullet="- ")
 

@@ -1,11 +1,13 @@
 """What the terminal and the report both say about a result."""
 
+from cutline.plan.goal import required_metrics
 from cutline.plan.sections import Capacity
-from cutline.results.capacity import Forecast
+from cutline.results.capacity import Forecast, Load
+from cutline.results.final import TestResult
 from cutline.results.selection import Selection, Study
 from cutline.views.format import count_text, counted, difference_text, percent_text, points
 
-VERDICTS = {
+_VERDICTS = {
     "met": "the whole interval meets it",
     "inconclusive": "the interval lies on both sides",
     "failed": "the whole interval misses it",
@@ -37,9 +39,33 @@ def _capacity(capacity: Capacity) -> str:
 
 def goal(selection: Selection) -> str:
     under = f", with {' and '.join(selection.require)}" * bool(selection.require)
+    text = f"Goal: {selection.goal}{under}."
     if certificate := selection.certificate:
-        under += f", certified at {certificate.confidence * 100:.8g}% confidence"
-    return f"Goal: {selection.goal}{under}."
+        confidence = f"{certificate.confidence * 100:.8g}%"
+        text += f" Certified at {confidence} confidence: {' and '.join(certificate.requirements)}."
+    return text
+
+
+def limit(result: TestResult, requirement: str) -> str:
+    """What a requirement on a total comes to on the test."""
+    scaled = result.scaled_limits.get(requirement)
+    return "" if scaled is None else f"{count_text(scaled)} at the test's size"
+
+
+def reason(result: TestResult, requirement: str) -> str:
+    """Why a requirement has its verdict."""
+    names, load = required_metrics([requirement]), result.capacity
+    if names and names[0] in result.test.undefined:
+        return f"undefined, since {result.test.undefined[names[0]]}"
+    if not names and load and load.capacity.mode == "every" and load.capacity.share == 1:
+        return "judged on these periods alone"
+    return _VERDICTS[result.requirements[requirement]]
+
+
+def observed_load(load: Load) -> str:
+    if load.capacity.mode == "average":
+        return f"{count_text(load.mean)} per {load.capacity.per}"
+    return f"over in {load.periods_over:,} of {counted(len(load.flagged), load.capacity.per)}"
 
 
 def trials(study: Study) -> str:
@@ -60,8 +86,11 @@ def forecast_lines(forecast: Forecast, selection: Selection) -> list[str]:
             f"That is {count_text(round(forecast.alerts_per_period, 1))} per {capacity.per}, and "
             f"over the cap in about {percent_text(forecast.overflow, 0)} of {capacity.per}s."
         )
+    if forecast.dropped:
+        lines.append(f"The queue would drop {count_text(forecast.dropped)} of those alerts.")
     if forecast.exceeded:
-        lines.append(f"It no longer fits {' or '.join(forecast.exceeded)}.")
+        verb = "does not fit" if forecast.dropped else "no longer fits"
+        lines.append(f"It {verb} {' or '.join(forecast.exceeded)}.")
     elif forecast.fits:
         lines.append("It still fits.")
     return lines

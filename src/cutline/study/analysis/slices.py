@@ -50,16 +50,21 @@ def slices(contest: Contest, *, refuse_continuous: bool) -> dict[str, list[Slice
 _Value = tuple[str | None, int]  # as text, and its hash
 
 
+def _text(formula: Formula) -> str:
+    zero = f"WHEN {formula.sql} = 0 THEN 0" if formula.kind == "DOUBLE" else "WHEN false THEN NULL"
+    return f"(CASE {zero} ELSE {formula.sql} END)::VARCHAR"  # so that -0.0 is 0.0
+
+
 def _hashed(formula: Formula) -> str:
     """Rows are matched to values by hash: text is slow to fetch, and stays out of the query."""
-    return f"hash({formula.sql}::VARCHAR)"
+    return f"hash({_text(formula)})"
 
 
 def _values(part: Part, formula: Formula) -> list[_Value]:
     """From the most rows to the fewest."""
     rows: Counter[_Value] = Counter()
     for text, code, count in part.source.engine.partial(
-        f"SELECT left({formula.sql}::VARCHAR, {_LONGEST}), {_hashed(formula)}, count(*) "
+        f"SELECT left({_text(formula)}, {_LONGEST}), {_hashed(formula)}, count(*) "
         f"FROM {part.table} GROUP BY 1, 2 ORDER BY 3 DESC, 1 NULLS FIRST LIMIT {_VALUES_READ}"
     ):
         rows[text.removesuffix(".0") if text and formula.kind == "DOUBLE" else text, code] += count

@@ -55,7 +55,13 @@ def monitor_rule(
     dataset = NewRows(sealed.dataset, selection.rule, rows, settings)
     part = dataset.parts["validation"]
     period = _period(part, per)
-    notes = guard(dataset, ledger=sealed._books.ledger.folder, reuse=reuse, purpose="monitor")
+    notes = guard(dataset, ledger=sealed.ledger_folder, reuse=reuse, purpose="monitor")
+    studied = sealed.dataset.parts["validation"].span
+    if part.span and studied and part.span[0] <= studied[1]:
+        notes.append(
+            "Some of these rows are no later than validation's. If the rule was fitted on them, "
+            "they flatter it."
+        )
     contest = contest_on(part, replace(selection, baseline_rules={}))
     found = Comparison(sealed.dataset.parts["validation"], contest, period)
     overall, raised = found.windows[0], list(found.alarms())

@@ -116,28 +116,18 @@ def _requirements(result: Result) -> list[Block]:
         names = required_metrics([text])
         found = estimate(evaluation, names[0]) if names else _load(result)
         if isinstance(result, TestResult):
-            verdict = badge(
-                result.requirements[text], sentences.VERDICTS[result.requirements[text]]
-            )
+            verdict = badge(result.requirements[text], sentences.reason(result, text))
+            limit = sentences.limit(result, text)
         else:
-            verdict = _before_the_test(result, text)
-        rows.append(Row([Cell(text, _scaling(result, names)), found, verdict]))
+            verdict, limit = _before_the_test(result, text), ""
+        rows.append(Row([Cell(text, limit), found, verdict]))
     return [Table(["Requirement", f"On {split}", "Verdict"], rows, "<><")] if rows else []
 
 
-def _scaling(result: Result, names: list[str]) -> str:
-    if not isinstance(result, TestResult) or names not in (["alerts"], ["cost"]):
-        return ""
-    return "the limit is for validation, and is scaled to the test's size"
-
-
 def _load(study: Study) -> Cell:
-    load = study.capacity
-    assert load is not None
-    if load.capacity.mode == "average":
-        return Cell(f"{count_text(load.mean)} per {load.capacity.per}")
-    periods = counted(len(load.flagged), load.capacity.per)
-    return Cell(f"over in {load.periods_over:,} of {periods}", f"{count_text(load.most)} at most")
+    assert study.capacity is not None
+    most = f"{count_text(study.capacity.most)} at most"
+    return Cell(sentences.observed_load(study.capacity), most)
 
 
 def _before_the_test(selection: Selection, text: str) -> Cell:
