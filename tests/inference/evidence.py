@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from cutline.counts.batch import Batch, mix
 from cutline.counts.groups import Clustering, Evidence, sum_clusters
+from cutline.data.batch import Batch, mix
 from cutline.metrics import metric
 from cutline.plan.goal import parse_goal
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from cutline.counts.batch import Batch
 from cutline.counts.groups import ROWS, sum_groups
+from cutline.data.batch import Batch
 from cutline.inference.blocks import block_of, time_blocks
 
 

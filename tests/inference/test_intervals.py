@@ -6,8 +6,8 @@ import pytest
 from inference.evidence import confusion, evidence
 from scipy.stats import binomtest
 
-from cutline.counts.batch import Batch
 from cutline.counts.groups import Clustering, sum_groups
+from cutline.data.batch import Batch
 from cutline.inference.intervals import intervals, proportion_interval, verdict
 from cutline.metrics import COSTS, STANDARD
 from cutline.plan.goal import parse_requirement

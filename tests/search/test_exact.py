@@ -8,9 +8,9 @@ import pytest
 
 from cutline.counts import index as index_module
 from cutline.counts.accounting import Setting
-from cutline.counts.batch import CLASSES, TRAIN, UNLABELLED, VALIDATION, Batch, MemoryRows
 from cutline.counts.index import Index
 from cutline.counts.queue import Queue
+from cutline.data.batch import CLASSES, TRAIN, UNLABELLED, VALIDATION, Batch, MemoryRows
 from cutline.data.periods import DAY, Calendar
 from cutline.data.scan import ChainedRows, row_costs
 from cutline.plan.goal import capacity_requirement, parse_goal

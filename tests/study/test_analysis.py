@@ -12,7 +12,7 @@ from report.studies import frame, run
 from scipy.stats import beta
 from sklearn.metrics import brier_score_loss
 
-from cutline.counts.batch import MemoryRows
+from cutline.data.batch import MemoryRows
 from cutline.data.scan import ScannedRows
 from cutline.errors import InputError
 from cutline.parallel import merged

@@ -11,6 +11,7 @@ from sklearn import metrics
 from studies import payments, plan
 
 import cutline
+from cutline.counts import ranking
 from cutline.data import development
 from cutline.data.dataset import Dataset, open_tables
 
@@ -227,3 +228,11 @@ def test_every_period_is_judged_on_the_test_itself(cap, verdict):
     rows = payments().assign(good=lambda f: f.good + 9 * (f.id > 1990))
     study = plan(data={"time": "at"}, capacity={"alerts": cap, "per": "day", "mode": "every"})
     assert list(cutline.select(study, data=rows).open_test().requirements.values()) == [verdict]
+
+
+def test_the_auc_from_sampled_landmarks(monkeypatch):
+    monkeypatch.setattr(ranking, "EXACT_ROWS", 0)
+    rows = payments(200_000)
+    found = cutline.select(plan(), data={"validation": rows}).validation.metrics["auc"]
+    exact = metrics.roc_auc_score(rows.fraud, rows.good)
+    assert 0 < abs(found - exact) < 1e-5

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from cutline.counts.batch import CLASSES, NEGATIVE, POSITIVE, TRAIN, VALIDATION, Rows
 from cutline.counts.cells import Cells, Measures, Run, count_missing, count_runs, split_runs
 from cutline.counts.curve import OVERFLOWING, Curve, SplitCurve
 from cutline.counts.groups import COST, ROWS, WEIGHTS
 from cutline.counts.queue import Contenders, Queue
+from cutline.data.batch import CLASSES, NEGATIVE, POSITIVE, TRAIN, VALIDATION, Rows
 from cutline.errors import InputError
 from cutline.metrics import Floats
 from cutline.plan.sections import Costs

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from cutline.counts.batch import GROUPS, Batch
+from cutline.data.batch import GROUPS, Batch
 from cutline.metrics import Bools, Floats, Ints
 
 _MAGNITUDE = np.int64(2**63 - 1)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from msgspec.structs import astuple
 
-from cutline.counts.batch import NEGATIVE, POSITIVE, UNLABELLED, VALIDATION
 from cutline.counts.groups import CHANNELS, COST, WEIGHTS, priced, to_counts
+from cutline.data.batch import NEGATIVE, POSITIVE, UNLABELLED, VALIDATION
 from cutline.metrics import COSTS, Bools, Counts, Floats, Metric
 from cutline.plan.sections import Costs
 

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from cutline.counts.batch import CLASSES, NEGATIVE, POSITIVE, UNLABELLED, Batch
+from cutline.data.batch import CLASSES, NEGATIVE, POSITIVE, UNLABELLED, Batch
 from cutline.metrics import Counts, Floats, Ints
 from cutline.plan.sections import Costs
 

@@ -10,8 +10,8 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from cutline.counts.batch import GROUPS
 from cutline.counts.cells import Cells, Ranges, from_key, to_key
+from cutline.data.batch import GROUPS
 from cutline.metrics import Floats, Ints
 
 _SHIFT = 44  # leaves the sign, the exponent and 8 bits of the mantissa

@@ -10,7 +10,6 @@ from itertools import chain
 import numpy as np
 
 from cutline.counts.accounting import Accounting, Setting
-from cutline.counts.batch import CLASSES, EVERYTHING, GROUPS, Batch, Rows
 from cutline.counts.cells import (
     Cells,
     Measures,
@@ -23,6 +22,7 @@ from cutline.counts.cells import (
 )
 from cutline.counts.curve import Curve
 from cutline.counts.histogram import Histogram, add_histograms, histograms, rows_within
+from cutline.data.batch import CLASSES, EVERYTHING, GROUPS, Batch, Rows
 from cutline.metrics import Bools, Floats, Ints
 from cutline.parallel import THREADS, in_threads
 

@@ -12,8 +12,8 @@ from itertools import repeat
 
 import numpy as np
 
-from cutline.counts.batch import Batch, MemoryRows, Rows, concatenate
 from cutline.counts.cells import from_key, to_key
+from cutline.data.batch import Batch, MemoryRows, Rows, concatenate
 from cutline.data.periods import Calendar
 from cutline.metrics import Bools, Floats, Ints
 from cutline.parallel import in_threads

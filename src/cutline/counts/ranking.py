@@ -6,14 +6,14 @@ from functools import partial
 
 import numpy as np
 
-from cutline.counts.batch import NEGATIVE, POSITIVE, Batch, Rows, concatenate, mix
 from cutline.counts.cells import Run
+from cutline.data.batch import NEGATIVE, POSITIVE, Batch, Rows, concatenate, mix
 from cutline.metrics import Floats
 
 SAMPLE_ROWS = 20_000  # of each class
-# Up to this many distinct scores among the positives, the AUC is exact. Past it, a positive and a
-# negative between the same two of them count as tied.
-LANDMARKS = 200_000
+# The AUC is counted at landmarks: the positives' distinct scores. With all of them it is exact.
+# With a sample, a positive and a negative between the same two count as tied.
+EXACT_ROWS, EXACT_LANDMARKS, SAMPLED_LANDMARKS = 4_000_000, 200_000, 8192
 _LARGEST = np.finfo(np.float64).max
 
 
@@ -26,10 +26,12 @@ class Ranking:
     sample: Batch
 
 
-def rank(rows: Rows, names: Sequence[str], missing_alerts: frozenset[str]) -> Ranking:
-    """A missing score ranks first if it alerts, and else last."""
+def rank(rows: Rows, size: int, names: Sequence[str], missing_alerts: frozenset[str]) -> Ranking:
+    """`size` is the number of rows. A missing score ranks first if it alerts, and else last."""
     fills = {name: np.inf if name in missing_alerts else -np.inf for name in names}
-    landmarks, sample = rows.reduce(partial(_survey, fills), _merge_surveys)
+    most = (EXACT_LANDMARKS if size <= EXACT_ROWS else SAMPLED_LANDMARKS) + 1
+    found, sample = rows.reduce(partial(_survey, fills, most), partial(_merge_surveys, most))
+    landmarks = {n: _thin(s, SAMPLED_LANDMARKS) if len(s) == most else s for n, s in found.items()}
     counted = rows.reduce(partial(_count, fills, landmarks), _add_counts)
     ranked = {name: _ranked(sample.scores[name], fill) for name, fill in fills.items()}
     return Ranking(
@@ -48,27 +50,29 @@ _Counted = dict[str, tuple[Floats, int]]  # with the number of missing scores
 _Survey = tuple[dict[str, Floats], Batch]
 
 
-def _survey(fills: dict[str, float], batch: Batch) -> _Survey:
+def _survey(fills: dict[str, float], most: int, batch: Batch) -> _Survey:
     positives = np.flatnonzero(batch.label == POSITIVE)
     landmarks = {
-        name: _thin(_ranked(batch.scores[name].take(positives), fill) + 0.0)
+        name: _thin(_ranked(batch.scores[name].take(positives), fill) + 0.0, most)
         for name, fill in fills.items()
     }
     return landmarks, _lowest_keys(replace(batch, scores={n: batch.scores[n] for n in fills}))
 
 
-def _merge_surveys(parts: list[_Survey]) -> _Survey:
-    landmarks = {name: _thin(np.concatenate([p[0][name] for p in parts])) for name in parts[0][0]}
+def _merge_surveys(most: int, parts: list[_Survey]) -> _Survey:
+    landmarks = {
+        name: _thin(np.concatenate([p[0][name] for p in parts]), most) for name in parts[0][0]
+    }
     return landmarks, _lowest_keys(concatenate([sample for _, sample in parts]))
 
 
-def _thin(scores: Floats) -> Floats:
+def _thin(scores: Floats, most: int) -> Floats:
     """Distinct scores; if too many, those with the lowest hashes, which any batching agrees on."""
     scores = np.unique(scores)
-    if len(scores) <= LANDMARKS:
+    if len(scores) <= most:
         return scores
     hashes = mix(scores)
-    return scores.compress(hashes < np.partition(hashes, LANDMARKS)[LANDMARKS])
+    return scores.compress(hashes < np.partition(hashes, most)[most])
 
 
 def _lowest_keys(batch: Batch) -> Batch:

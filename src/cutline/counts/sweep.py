@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from cutline.counts.batch import CLASSES, Batch
 from cutline.counts.groups import CHANNELS, COST, to_counts
+from cutline.data.batch import CLASSES, Batch
 from cutline.metrics import Counts, Floats, Ints
 
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cutline.counts.batch import Batch, Rows
 from cutline.counts.groups import Groups, merge_clusters, merge_groups, sum_clusters, sum_groups
+from cutline.data.batch import Batch, Rows
 from cutline.metrics import Bools, Ints
 
 

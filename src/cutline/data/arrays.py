@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cutline.counts.batch import CLASSES, NEGATIVE, POSITIVE, Batch, MemoryRows
+from cutline.data.batch import CLASSES, NEGATIVE, POSITIVE, Batch, MemoryRows
 from cutline.data.labels import MAX_VALUES, resolve
 from cutline.data.scan import check_weights, row_costs
 from cutline.errors import InputError

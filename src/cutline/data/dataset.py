@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
-from cutline.counts.batch import NEGATIVE, POSITIVE, UNLABELLED
 from cutline.data import labels
+from cutline.data.batch import NEGATIVE, POSITIVE, UNLABELLED
 from cutline.data.connection import literal
 from cutline.data.scan import ScannedRows, scan
 from cutline.data.source import Source

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from cutline.counts.batch import CLASSES, Batch, MemoryRows, Rows, concatenate
+from cutline.data.batch import CLASSES, Batch, MemoryRows, Rows, concatenate
 from cutline.data.dataset import Dataset, Part
 from cutline.data.scan import ChainedRows, ScannedRows
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
-from cutline.counts.batch import NEGATIVE, POSITIVE, UNLABELLED
+from cutline.data.batch import NEGATIVE, POSITIVE, UNLABELLED
 from cutline.data.cells import MISSING
 from cutline.errors import InputError, listing
 

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from cutline.counts.batch import CLASSES, NEGATIVE, POSITIVE, Batch, Rows, mix
+from cutline.data.batch import CLASSES, NEGATIVE, POSITIVE, Batch, Rows, mix
 from cutline.data.engine import ROW, Arrays, Engine
 from cutline.data.formulas import sortable
 from cutline.data.source import Source

@@ -7,7 +7,7 @@ from decimal import Decimal
 
 import numpy as np
 
-from cutline.counts.batch import CLASSES, mix
+from cutline.data.batch import CLASSES, mix
 from cutline.data.connection import literal
 from cutline.data.engine import ROW
 from cutline.data.formulas import number_scale

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cutline.counts.batch import POSITIVE, UNLABELLED, concatenate, mix
+from cutline.data.batch import POSITIVE, UNLABELLED, concatenate, mix
 from cutline.data.dataset import Dataset, Part
 from cutline.data.engine import ROW
 from cutline.data.estimators import weight_argument

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from cutline.api import Selection, TestResult, select
-from cutline.counts.batch import Batch
 from cutline.counts.tally import Cut
+from cutline.data.batch import Batch
 from cutline.decision import number_text
 from cutline.plan.plan import Plan
 from cutline.views.format import counted, metric_text

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from cutline.counts.batch import NEGATIVE, POSITIVE
 from cutline.counts.curve import SplitCurve
 from cutline.counts.groups import CHANNELS, COST, ROWS, WEIGHTS, to_counts
+from cutline.data.batch import NEGATIVE, POSITIVE
 from cutline.inference.draws import seeded
 from cutline.metrics import Bools, Floats, Ints
 from cutline.search.problem import Problem

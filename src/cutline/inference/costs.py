@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from cutline.counts.batch import NEGATIVE, POSITIVE
 from cutline.counts.groups import COST, ROWS, WEIGHTS, Clustering, Evidence, to_counts
+from cutline.data.batch import NEGATIVE, POSITIVE
 from cutline.inference.table import (
     Z,
     clump,

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from cutline.counts.batch import NEGATIVE, POSITIVE
 from cutline.counts.groups import Evidence
+from cutline.data.batch import NEGATIVE, POSITIVE
 from cutline.inference.costs import cost_interval
 from cutline.inference.draws import drawn_interval
 from cutline.inference.intervals import statistic, widest

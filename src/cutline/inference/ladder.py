@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cutline.counts.batch import TRAIN
 from cutline.counts.curve import Curve
 from cutline.counts.groups import ROWS, WEIGHTS
+from cutline.data.batch import TRAIN
 from cutline.inference.claims import Claim, Noise
 from cutline.inference.sequence import blind_starts, planned_start, rungs, walk
 from cutline.metrics import Bools, Floats, Ints

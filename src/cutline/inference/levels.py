@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy.special import ndtri
 
-from cutline.counts.batch import TRAIN
 from cutline.counts.curve import Curve
 from cutline.counts.groups import ROWS
+from cutline.data.batch import TRAIN
 from cutline.inference.claims import Claim
 from cutline.inference.ladder import training_value
 from cutline.metrics import Floats

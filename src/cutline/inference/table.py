@@ -11,8 +11,8 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from cutline.counts.batch import CLASSES, NEGATIVE, POSITIVE, UNLABELLED
 from cutline.counts.groups import MAX_CLUSTERS, ROWS, WEIGHTS, Clustering, Evidence
+from cutline.data.batch import CLASSES, NEGATIVE, POSITIVE, UNLABELLED
 from cutline.metrics import Bools, Counts, Floats
 from cutline.plan.sections import Costs
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from cutline.counts.batch import mix
+from cutline.data.batch import mix
 from cutline.data.connection import quote
 from cutline.data.engine import ROW, Arrays
 from cutline.data.expressions import is_number

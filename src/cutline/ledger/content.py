@@ -69,7 +69,7 @@ def _hash_files(files: Mapping[Path, Future[str]]) -> None:
 
 
 def _frame_digest(source: Source) -> str:
-    """Of every loaded cell, exactly, and of its place."""
+    """Of every loaded cell, exactly, and of its row's id or, if that matters, its place."""
     types = dict(sorted(source.binder.types.items()))
     cells = [
         cell_sql(quote(name), kind)
@@ -78,7 +78,8 @@ def _frame_digest(source: Source) -> str:
         for name, kind in types.items()
     ]
     listed = ", ".join(f"{sql} AS c{n}" for n, sql in enumerate(cells))
-    query = f"SELECT {ROW}::UBIGINT AS place, {listed} FROM {source.binder.table}"
+    place = f"{ROW}::UBIGINT" if source.plan.split_kind == "order" else source.key_sql
+    query = f"SELECT coalesce({place}, 0) AS place, {listed} FROM {source.binder.table}"
     sums = source.engine.reduce(query, _placed_sums, added)
     return digest(dict(zip(types, sums.tolist(), strict=True)))
 

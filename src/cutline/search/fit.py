@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cutline.counts.batch import TRAIN, VALIDATION
 from cutline.counts.curve import Curve
 from cutline.counts.index import Index
+from cutline.data.batch import TRAIN, VALIDATION
 from cutline.metrics import Floats
 from cutline.plan.goal import Goal, Requirement
 from cutline.plan.sections import Ties

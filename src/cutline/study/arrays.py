@@ -9,11 +9,11 @@ from typing import Any, Literal
 import numpy as np
 
 from cutline.counts.accounting import Setting
-from cutline.counts.batch import VALIDATION, MemoryRows, mix
 from cutline.counts.groups import Clustering, Evidence
 from cutline.counts.index import Index
 from cutline.counts.tally import Cut, Grouping, tally
 from cutline.data.arrays import SCORE, ArrayRows, array_rows, numbers, one_of
+from cutline.data.batch import VALIDATION, MemoryRows, mix
 from cutline.errors import InputError, NoFeasibleRuleError
 from cutline.metrics import Floats
 from cutline.plan.checks import listed_thresholds

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import msgspec
 
-from cutline.counts.batch import EVERYTHING
 from cutline.counts.index import Index
+from cutline.data.batch import EVERYTHING
 from cutline.data.source import Source, baseline_key
 from cutline.decision import condition_text
 from cutline.plan.checks import CONSTANT, RETUNED

@@ -5,7 +5,7 @@ from numbers import Real
 
 import numpy as np
 
-from cutline.counts.batch import POSITIVE
+from cutline.data.batch import POSITIVE
 from cutline.errors import InputError
 from cutline.inference.intervals import proportion_interval, verdict
 from cutline.inference.overflow import overflow

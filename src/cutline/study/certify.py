@@ -10,10 +10,10 @@ from functools import cached_property
 
 import numpy as np
 
-from cutline.counts.batch import VALIDATION
 from cutline.counts.curve import Curve
 from cutline.counts.groups import WEIGHTS, Evidence
 from cutline.counts.index import Index
+from cutline.data.batch import VALIDATION
 from cutline.inference.claims import Claim, Noise
 from cutline.inference.ladder import Ladder
 from cutline.inference.levels import share_level

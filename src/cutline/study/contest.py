@@ -6,9 +6,9 @@ from dataclasses import replace
 import msgspec
 import numpy as np
 
-from cutline.counts.batch import EVERYTHING
 from cutline.counts.groups import ROWS, WEIGHTS
 from cutline.counts.tally import Both
+from cutline.data.batch import EVERYTHING
 from cutline.data.source import Source, baseline_key
 from cutline.inference.gain import gain
 from cutline.inference.intervals import intervals

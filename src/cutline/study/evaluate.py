@@ -3,8 +3,8 @@
 import math
 from collections.abc import Mapping
 
-from cutline.counts.batch import UNLABELLED
 from cutline.counts.groups import ROWS
+from cutline.data.batch import UNLABELLED
 from cutline.metrics import Counts, Floats, Metric
 from cutline.results.evaluation import Evaluation, Number
 

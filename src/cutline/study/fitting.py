@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cutline.counts.accounting import Setting
-from cutline.counts.batch import TRAIN, VALIDATION
 from cutline.counts.index import Index
+from cutline.data.batch import TRAIN, VALIDATION
 from cutline.data.dataset import Dataset
 from cutline.data.development import Development
 from cutline.data.source import Source, rule_key

@@ -7,11 +7,11 @@ from operator import attrgetter
 
 import numpy as np
 
-from cutline.counts.batch import CLASSES, NEGATIVE, POSITIVE, Batch, Rows
 from cutline.counts.groups import ROWS, Clustering, Evidence, Groups
 from cutline.counts.queue import Contenders, Queue
 from cutline.counts.ranking import rank
 from cutline.counts.tally import Both, Cut, Grouping, tally
+from cutline.data.batch import CLASSES, NEGATIVE, POSITIVE, Batch, Rows
 from cutline.data.dataset import Part
 from cutline.data.periods import Calendar
 from cutline.data.source import Source, rule_key
@@ -117,7 +117,7 @@ class Measurer:
         return Measured(evidence, found.get("time"), found.get("period"))
 
     def rank(self, scores: Sequence[str], measured: Measured) -> Ranked:
-        ranking = rank(self.rows, scores, self._missing_alerts)
+        ranking = rank(self.rows, self.part.rows, scores, self._missing_alerts)
         sample = ranking.sample
         clusters = {} if sample.entity is None else {"entities": sample.entity}
         if measured.times is not None:

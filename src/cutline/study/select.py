@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from cutline.counts.batch import TRAIN
+from cutline.data.batch import TRAIN
 from cutline.data.dataset import Dataset
 from cutline.data.development import development_rows
 from cutline.data.source import Source, rule_key

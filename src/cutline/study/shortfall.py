@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from cutline.counts.batch import VALIDATION
 from cutline.counts.groups import ROWS, WEIGHTS
+from cutline.data.batch import VALIDATION
 from cutline.inference.power import POWER, trials_needed
 from cutline.plan.goal import Requirement
 from cutline.search.problem import Constraint

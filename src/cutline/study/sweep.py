@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cutline.counts.batch import Batch, concatenate
 from cutline.counts.sweep import every_threshold
 from cutline.data.arrays import SCORE, array_rows, one_of
+from cutline.data.batch import Batch, concatenate
 from cutline.errors import InputError
 from cutline.metrics import COSTS, STANDARD, Counts, Floats, metric
 from cutline.plan.sections import Direction, MissingScore

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 
-from cutline.counts.batch import concatenate
 from cutline.counts.ranking import rank
+from cutline.data.batch import concatenate
 from cutline.data.dataset import Dataset, open_tables
 from cutline.data.development import development_rows
 from cutline.errors import NoFeasibleRuleError
@@ -41,7 +41,9 @@ def sweep_plan(plan: Plan, *, ledger: str | PathLike[str] | None, reuse: str | N
     if fit.cell is None:
         raise NoFeasibleRuleError(f"There is no answer: {fit.rejected}.")
     side, missing_alerts = fit.curve.validation, plan.data.missing_score == "alert"
-    ranking = rank(rows.validation, [key], frozenset([key] * missing_alerts))
+    ranking = rank(
+        rows.validation, dataset.parts["validation"].rows, [key], frozenset([key] * missing_alerts)
+    )
     metrics = plan.goal.reported(costs=False)
     batch = rows.validation.reduce(lambda each: replace(each, key=None), concatenate)
     return SweptFile(

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from cutline.counts.batch import CLASSES, Batch, Rows
+from cutline.data.batch import CLASSES, Batch, Rows
 from cutline.metrics import Floats
 from cutline.results.selection import Trials
 

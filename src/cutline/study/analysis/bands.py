@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from cutline.counts.batch import NEGATIVE, POSITIVE
+from cutline.data.batch import NEGATIVE, POSITIVE
 from cutline.metrics import Ints
 from cutline.results.analysis import Band
 from cutline.study.analysis.figures import steady

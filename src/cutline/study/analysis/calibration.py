@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from cutline.counts.batch import NEGATIVE, POSITIVE
+from cutline.data.batch import NEGATIVE, POSITIVE
 from cutline.metrics import Counts, Floats, metric
 from cutline.results.analysis import Calibration, ReliabilityBin
 from cutline.study.analysis.figures import steady

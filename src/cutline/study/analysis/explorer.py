@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from cutline.counts.batch import POSITIVE, VALIDATION
 from cutline.counts.cells import Cells
+from cutline.data.batch import POSITIVE, VALIDATION
 from cutline.inference.comparison import near_best
 from cutline.metrics import STANDARD, Counts, Floats
 from cutline.results.analysis import Explorer

@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 
-from cutline.counts.batch import CLASSES, Batch
 from cutline.counts.cells import (
     Cells,
     Measures,
@@ -16,6 +15,7 @@ from cutline.counts.cells import (
     count_runs,
     split_runs,
 )
+from cutline.data.batch import CLASSES, Batch
 from cutline.data.source import Score
 from cutline.metrics import Floats
 from cutline.study.contest import Contest

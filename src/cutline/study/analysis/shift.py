@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from cutline.counts.batch import CLASSES, Batch, MemoryRows, Rows
+from cutline.data.batch import CLASSES, Batch, MemoryRows, Rows
 from cutline.data.dataset import Dataset
 from cutline.metrics import Floats
 from cutline.results.analysis import Shift

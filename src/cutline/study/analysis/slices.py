@@ -10,9 +10,9 @@ from typing import Literal
 import msgspec
 import numpy as np
 
-from cutline.counts.batch import NEGATIVE, POSITIVE, Batch
 from cutline.counts.groups import MAX_CLUSTERS, ROWS, Clustering, Evidence, Groups
 from cutline.counts.tally import Cut, Grouping, tally
+from cutline.data.batch import NEGATIVE, POSITIVE, Batch
 from cutline.data.dataset import Part
 from cutline.data.formulas import Formula
 from cutline.errors import InputError

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from cutline.counts.batch import POSITIVE
 from cutline.counts.groups import CHANNELS, ROWS, Groups, to_counts
+from cutline.data.batch import POSITIVE
 from cutline.metrics import Metric
 from cutline.results.analysis import Stability
 from cutline.study.analysis.figures import key_metrics, series

@@ -55,7 +55,7 @@ def monitor_rule(
     dataset = NewRows(sealed.dataset, selection.rule, rows, settings)
     part = dataset.parts["validation"]
     period = _period(part, per)
-    notes = guard(dataset, ledger=sealed.ledger_folder, reuse=reuse, purpose="monitor")
+    notes = guard(dataset, ledger=sealed.ledger, reuse=reuse, purpose="monitor")
     studied = sealed.dataset.parts["validation"].span
     if part.span and studied and part.span[0] <= studied[1]:
         notes.append(

@@ -6,9 +6,9 @@ from operator import attrgetter
 
 import numpy as np
 
-from cutline.counts.batch import Batch, Rows
 from cutline.counts.groups import COST, ROWS, Clustering, Evidence, Groups, to_counts
 from cutline.counts.tally import Cut, Grouping, tally
+from cutline.data.batch import Batch, Rows
 from cutline.data.dataset import Part
 from cutline.data.periods import Calendar
 from cutline.inference.blocks import time_blocks

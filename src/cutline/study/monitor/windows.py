@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from cutline.counts.batch import POSITIVE, UNLABELLED
 from cutline.counts.groups import ROWS, WEIGHTS, Evidence
+from cutline.data.batch import POSITIVE, UNLABELLED
 from cutline.inference.drift import Observed, Shares, tails
 from cutline.inference.intervals import intervals, verdict
 from cutline.metrics import STANDARD, Counts, Floats

@@ -41,7 +41,6 @@ class Sealed:
         self.plan, self.dataset = plan, Dataset(plan, tables)
         self._books = Books(self.dataset, Ledger.find(ledger, plan.folder), contents, tables)
         self.ledger = self._books.ledger.folder
-        self.ledger_folder = self._books.ledger.folder
         self._selection: Selection | None = None
 
     def select(self, *, volume: float | None = None, resplit: bool = False) -> Selection:
