@@ -55,6 +55,7 @@ class Database:
             SET GLOBAL TimeZone = {literal(timezone)};
             SET GLOBAL error_on_division_by_zero = false;
             SET enable_progress_bar = false;
+            SET max_streaming_buffer_size = '64MB';
             SET enable_external_file_cache = false;
             SET python_enable_replacements = false;
             SET allowed_paths = [{allowed}];
