@@ -1,15 +1,14 @@
 """A plan's data: opened, divided into splits, counted and checked."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 from cutline.data import labels
-from cutline.data.batch import NEGATIVE, POSITIVE, UNLABELLED
-from cutline.data.connection import literal
-from cutline.data.scan import ScannedRows, scan
+from cutline.data.batch import NEGATIVE, POSITIVE
+from cutline.data.part import Part, class_sql, label_values
 from cutline.data.source import Source
 from cutline.data.split import FILTERED, GAP, PART, UNTIMED, Assignment, assign, whole_table
 from cutline.data.table import Table, open_table
@@ -20,69 +19,6 @@ from cutline.results.splits import Accounts, SplitSummary
 
 MAX_PERIODS = 1_000_000
 _TEST = SPLITS.index("test")
-
-
-@dataclass(frozen=True)
-class Part:
-    """The rows of one or more splits in one table.
-
-    Attributes
-    ----------
-    span
-        The first and last time.
-    values
-        The rows with each label value. None while the labels have not been read.
-    """
-
-    source: Source
-    assigned: str
-    splits: tuple[SplitName, ...]
-    rows: int
-    span: tuple[int, int] | None
-    values: Counter[str | None] | None = None
-    classes: Mapping[str | None, int] = field(default_factory=dict)
-
-    @property
-    def table(self) -> str:
-        """SQL for these rows, with every loaded column, widened, and their position."""
-        codes = [SPLITS.index(split) for split in self.splits]
-        return f"(SELECT * FROM {self.assigned} WHERE {PART} BETWEEN {min(codes)} AND {max(codes)})"
-
-    def scan(self, scores: Sequence[str], extra: Mapping[str, str] | None = None) -> ScannedRows:
-        """These rows as batches. `extra` is SQL for further columns, of types that engines give."""
-        assert self.values is not None, "the labels of a sealed test cannot be scanned"
-        label = _class_sql(self.source, self.classes)
-        return scan(self.source, self.table, label, scores, extra or {})
-
-    def count(self, label: int) -> int:
-        return sum(
-            n for value, n in (self.values or {}).items() if self.classes.get(value) == label
-        )
-
-    @property
-    def periods(self) -> range:
-        """The capacity periods from the first row's to the last row's."""
-        capacity, calendar = self.source.plan.capacity, self.source.calendar
-        if not (capacity and calendar and self.span):
-            return range(0)
-        first, last = (calendar.period(time, capacity.per) for time in self.span)
-        return range(first, last + 1)
-
-    def summary(self) -> SplitSummary:
-        first, last = map(self.source.time_text, self.span) if self.span else (None, None)
-        counts = [
-            None if self.values is None else self.count(each)
-            for each in (POSITIVE, NEGATIVE, UNLABELLED)
-        ]
-        return SplitSummary(
-            rows=self.rows,
-            positives=counts[0],
-            negatives=counts[1],
-            unlabelled=counts[2],
-            first=first,
-            last=last,
-            periods=len(self.periods) or None,
-        )
 
 
 def open_tables(plan: Plan, data: Any = None) -> dict[SplitName | None, Table]:
@@ -153,7 +89,7 @@ class Dataset:
         """The test rows with their labels. Only the seal may ask."""
         part = self.parts["test"]
         with within("the test rows"):
-            return self._classified(part, _label_values(part.source, part.table))
+            return self._classified(part, label_values(part.source, part.table))
 
     def accounts(self, opened: Part | None = None) -> Accounts:
         parts = self.parts | ({"test": opened} if opened else {})
@@ -167,9 +103,9 @@ class Dataset:
 
     def _assign(self, source: Source) -> Assignment:
         def classes(table: str) -> str:
-            values = _label_values(source, table)
+            values = label_values(source, table)
             resolved = self._resolve(set(values))
-            return _class_sql(source, {v: resolved.classify(v, self._subject) for v in values})
+            return class_sql(source, {v: resolved.classify(v, self._subject) for v in values})
 
         return assign(source, classes)
 
@@ -264,28 +200,6 @@ class Dataset:
 
 def _dates(summary: SplitSummary) -> str:
     return f", from {summary.first} to {summary.last}" if summary.first else ""
-
-
-def _label_values(source: Source, table: str) -> Counter[str | None]:
-    values: Counter[str | None] = Counter()
-    for value, rows in source.engine.partial(
-        f"SELECT label::VARCHAR, rows FROM (SELECT {source.label.sql} AS label, count(*) AS rows "
-        f"FROM {table} GROUP BY 1) LIMIT {labels.MAX_VALUES + 1}"
-    ):
-        values[value] += rows
-    if len(values) > labels.MAX_VALUES:
-        raise InputError(f"{source.label.expression} has over {labels.MAX_VALUES:,} values.")
-    return values
-
-
-def _class_sql(source: Source, classes: Mapping[str | None, int]) -> str:
-    cases = ["WHEN false THEN 0"]
-    for label in (NEGATIVE, POSITIVE):
-        values = [value for value, each in classes.items() if each == label and value is not None]
-        if values:
-            listed = ", ".join(f"{literal(value)}::{source.label.kind}" for value in values)
-            cases.append(f"WHEN {source.label.sql} IN ({listed}) THEN {label}")
-    return f"(CASE {' '.join(cases)} ELSE {UNLABELLED} END)"
 
 
 def _check_ids(source: Source) -> None:

@@ -7,7 +7,8 @@ from functools import partial
 import numpy as np
 
 from cutline.data.batch import CLASSES, Batch, MemoryRows, Rows, concatenate
-from cutline.data.dataset import Dataset, Part
+from cutline.data.dataset import Dataset
+from cutline.data.part import Part
 from cutline.data.scan import ChainedRows, ScannedRows
 
 # Rows that take less than this are read once and kept. More are read again for each pass.

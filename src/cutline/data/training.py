@@ -10,11 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cutline.data.batch import POSITIVE, UNLABELLED, concatenate, mix
-from cutline.data.dataset import Dataset, Part
+from cutline.data.dataset import Dataset
 from cutline.data.engine import ROW
 from cutline.data.estimators import weight_argument
 from cutline.data.labels import normal
 from cutline.data.models import ModelScores, Positions, rows_of, users_code
+from cutline.data.part import Part
 from cutline.data.scorers import EstimatorScores, Scorer
 from cutline.data.source import rule_key
 from cutline.errors import InputError, listing

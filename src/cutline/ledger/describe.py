@@ -6,8 +6,9 @@ from itertools import groupby
 
 import msgspec
 
-from cutline.data.dataset import Dataset, Part
+from cutline.data.dataset import Dataset
 from cutline.data.engine import SOURCE
+from cutline.data.part import Part
 from cutline.data.source import Source
 from cutline.ledger.content import Contents
 from cutline.ledger.digests import digests_of_part, digests_of_table

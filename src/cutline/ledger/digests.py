@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from cutline.data.dataset import Part
+from cutline.data.part import Part
 from cutline.data.source import Source
 from cutline.ledger.agreement import BEYOND_CHANCE, information
 from cutline.ledger.cells import Hashes, added, cells_query, joined, sum_text, total

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from cutline.data.dataset import Part
+from cutline.data.part import Part
 from cutline.ledger.cells import Hashes, joined
 from cutline.ledger.witnesses import Witnesses, reduce_cells
 from cutline.metrics import Ints

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from cutline.data.batch import POSITIVE, UNLABELLED, Batch
-from cutline.data.dataset import Part
+from cutline.data.part import Part
 from cutline.data.source import rule_key
 from cutline.ledger.cells import Hashes, added, hashed, joined, sum_text, total
 from cutline.ledger.records import Outcome

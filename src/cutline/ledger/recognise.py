@@ -8,7 +8,8 @@ from itertools import islice
 import msgspec
 from msgspec import Struct
 
-from cutline.data.dataset import Dataset, Part
+from cutline.data.dataset import Dataset
+from cutline.data.part import Part
 from cutline.data.table import Table
 from cutline.errors import InputError
 from cutline.ledger.cells import Hashes

@@ -10,9 +10,9 @@ from typing import Literal, Self, TypeVar
 import numpy as np
 from msgspec import Struct
 
-from cutline.data.dataset import Part
 from cutline.data.engine import ROW, SOURCE, Arrays
 from cutline.data.formulas import is_time
+from cutline.data.part import Part
 from cutline.data.source import Source
 from cutline.data.split import PART
 from cutline.ledger.cells import Hashes, cells_query, hashed, stacked

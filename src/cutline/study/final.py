@@ -5,8 +5,9 @@ from typing import Any
 from msgspec.structs import fields, replace
 
 from cutline.counts.groups import WEIGHTS
-from cutline.data.dataset import Dataset, Part
+from cutline.data.dataset import Dataset
 from cutline.data.development import held_if_small
+from cutline.data.part import Part
 from cutline.data.source import baseline_key, rule_key
 from cutline.errors import within
 from cutline.inference.intervals import verdict

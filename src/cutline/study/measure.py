@@ -12,7 +12,7 @@ from cutline.counts.queue import Contenders, Queue
 from cutline.counts.ranking import rank
 from cutline.counts.tally import Both, Cut, Grouping, tally
 from cutline.data.batch import CLASSES, NEGATIVE, POSITIVE, Batch, Rows
-from cutline.data.dataset import Part
+from cutline.data.part import Part
 from cutline.data.periods import Calendar
 from cutline.data.source import Source, rule_key
 from cutline.inference.blocks import block_of, time_blocks

@@ -13,8 +13,8 @@ import numpy as np
 from cutline.counts.groups import MAX_CLUSTERS, ROWS, Clustering, Evidence, Groups
 from cutline.counts.tally import Cut, Grouping, tally
 from cutline.data.batch import NEGATIVE, POSITIVE, Batch
-from cutline.data.dataset import Part
 from cutline.data.formulas import Formula
+from cutline.data.part import Part
 from cutline.errors import InputError
 from cutline.inference.blocks import block_of
 from cutline.inference.intervals import intervals, verdict

@@ -5,7 +5,7 @@ from typing import Any, get_args
 
 from msgspec.structs import replace
 
-from cutline.data.dataset import Part
+from cutline.data.part import Part
 from cutline.errors import InputError, listing
 from cutline.plan.goal import capacity_requirement
 from cutline.plan.plan import Plan

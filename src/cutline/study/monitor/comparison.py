@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from cutline.counts.groups import ROWS, WEIGHTS, Evidence
-from cutline.data.dataset import Part
 from cutline.data.development import held_if_small
+from cutline.data.part import Part
 from cutline.data.source import Score
 from cutline.metrics import Floats
 from cutline.plan.sections import Per

@@ -9,7 +9,7 @@ import numpy as np
 from cutline.counts.groups import COST, ROWS, Clustering, Evidence, Groups, to_counts
 from cutline.counts.tally import Cut, Grouping, tally
 from cutline.data.batch import Batch, Rows
-from cutline.data.dataset import Part
+from cutline.data.part import Part
 from cutline.data.periods import Calendar
 from cutline.inference.blocks import time_blocks
 from cutline.inference.drift import Shares

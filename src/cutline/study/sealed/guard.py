@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from os import PathLike
 
-from cutline.data.dataset import Dataset, Part
+from cutline.data.dataset import Dataset
+from cutline.data.part import Part
 from cutline.ledger import history
 from cutline.ledger.content import Contents
 from cutline.ledger.recognise import LIMIT, Overlap

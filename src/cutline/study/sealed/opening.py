@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from cutline.data.dataset import Part
+from cutline.data.part import Part
 from cutline.ledger import history
 from cutline.ledger.outcome import Positives, labels_arrived, outcome_of
 from cutline.ledger.recognise import LIMIT
