@@ -37,8 +37,8 @@ if len(sys.argv) > 2:
     contents.of(dataset.source)
 """
 SEALED = f"""{START}
-from cutline.study.sealed import Sealed
-Sealed(plan).select()
+from cutline.api import open_study
+open_study(plan).select()
 """
 Times = tuple[float, float]
 

@@ -2,13 +2,12 @@
 
 import json
 import sys
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks import peers
 from benchmarks.files import write_plan, write_rows
-from benchmarks.timing import agree, fastest, process, row, table
+from benchmarks.timing import agree, fastest_process, process, row, table
 
 CUTLINE = [sys.executable, "-m", "cutline"]
 LARGE = 10_000_000
@@ -23,13 +22,11 @@ WEIGHTED_COST = {
 def against_script(name, data, settings, arguments, target):
     plan = write_plan(data.with_name("plan.toml"), data, **settings)
     contenders = {
-        "cutline": partial(process, [*CUTLINE, "select", plan, "--json"]),
-        "script": partial(
-            process, [sys.executable, "-m", "benchmarks.peer_study", data, *arguments]
-        ),
+        "cutline": [*CUTLINE, "select", plan, "--json"],
+        "script": [sys.executable, "-m", "benchmarks.peer_study", data, *arguments],
     }
-    agree({key: json.loads(work().out)["threshold"] for key, work in contenders.items()})
-    own, other = fastest(contenders, 3).values()
+    agree({key: json.loads(process(work).out)["threshold"] for key, work in contenders.items()})
+    own, other = fastest_process(contenders, 3).values()
     row(name, f"{own:.2f} s", f"{other:.2f} s", f"{other / own:.1f}", str(target))
 
 
@@ -57,10 +54,10 @@ def main():
 
         table("Start-up", "Work", "cutline", "import duckdb, numpy", "Ratio", "Target")
         process([*CUTLINE, "demo", "heuristic", "--dir", folder])
-        own, floor = fastest(
+        own, floor = fastest_process(
             {
-                "select": partial(process, [*CUTLINE, "select", folder / "heuristic/plan.toml"]),
-                "imports": partial(process, [sys.executable, "-c", "import duckdb, numpy"]),
+                "select": [*CUTLINE, "select", folder / "heuristic/plan.toml"],
+                "imports": [sys.executable, "-c", "import duckdb, numpy"],
             },
             10,
         ).values()

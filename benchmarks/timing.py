@@ -3,11 +3,12 @@
 import math
 import os
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryDirectory
 
 
 def fastest(contenders: Mapping[str, Callable[[], object]], rounds: int) -> dict[str, float]:
@@ -34,19 +35,37 @@ class Finished:
     peak_gib: float
 
 
+# A child inherits its parent's peak memory, so a small process in between starts the command.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+code = subprocess.call(sys.argv[1:])
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+print(time.perf_counter() - start, peak / 2**20, file=sys.stderr)
+sys.exit(code)
+"""
+
+
 def process(command: Sequence[object], *, ledger: Path | None = None) -> Finished:
     """Run a command, with an empty ledger unless one is given. Exit 5 is still a result."""
-    with TemporaryDirectory() as empty, TemporaryFile("w+") as out, TemporaryFile("w+") as err:
-        environment = os.environ | {"CUTLINE_LEDGER": str(ledger or empty)}
-        start = time.perf_counter()
-        child = subprocess.Popen(list(map(str, command)), stdout=out, stderr=err, env=environment)
-        _, status, usage = os.wait4(child.pid, 0)
-        seconds = time.perf_counter() - start
-        child.returncode = os.waitstatus_to_exitcode(status)
-        out.seek(0), err.seek(0)
-        if child.returncode not in (0, 5):
-            raise SystemExit(f"{command} failed: {err.read()}")
-        return Finished(out.read(), seconds, usage.ru_maxrss / 2**20)
+    with TemporaryDirectory() as empty:
+        ran = subprocess.run(
+            [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)],
+            env=os.environ | {"CUTLINE_LEDGER": str(ledger or empty)},
+            capture_output=True,
+            text=True,
+        )
+    if ran.returncode not in (0, 5):
+        raise SystemExit(f"{command} failed: {ran.stderr}")
+    return Finished(ran.stdout, *map(float, ran.stderr.split()[-2:]))
+
+
+def fastest_process(commands: Mapping[str, Sequence[object]], rounds: int) -> dict[str, float]:
+    """Like `fastest`, for whole processes."""
+    times = [
+        {name: process(each).seconds for name, each in commands.items()} for _ in range(rounds)
+    ]
+    return {name: min(each[name] for each in times) for name in commands}
 
 
 def table(title: str, *header: str) -> None:

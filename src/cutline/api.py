@@ -11,14 +11,15 @@ from cutline import decision
 from cutline.atomic import replacing
 from cutline.data.dataset import Dataset, open_tables
 from cutline.errors import InputError
+from cutline.ledger.content import Contents
 from cutline.plan.plan import Plan
 from cutline.plan.sections import FileOptions
 from cutline.results import final, selection
-from cutline.study.sealed import Sealed
 
 if TYPE_CHECKING:
     from cutline.results.check import Check
     from cutline.results.monitor import Monitoring
+    from cutline.study.sealed import Sealed
 
 Location = str | PathLike[str]
 S = TypeVar("S", bound=msgspec.Struct)
@@ -55,7 +56,7 @@ class _Actions:
     decision: decision.Decision
 
     @property
-    def sealed(self) -> Sealed:
+    def sealed(self) -> "Sealed":
         """The plan, data and ledger that this result came from."""
         if "sealed" not in vars(self):
             raise InputError("This copy of the result has lost its data. Call select again.")
@@ -181,7 +182,7 @@ def select(
     NotFreshError
         If the test rows took part in an earlier selection and `resplit` is false.
     """
-    sealed = _open(plan, data, ledger)
+    sealed = open_study(plan, data=data, ledger=ledger)
     return _active(Selection, sealed.select(volume=volume, resplit=resplit), sealed)
 
 
@@ -189,7 +190,7 @@ def check(plan: Plan | Location, *, data: Any = None, ledger: Location | None = 
     """Look for leaks, duplicates and too small a test. The parameters are those of `select`."""
     from cutline.study.check import check_study
 
-    return check_study(_open(plan, data, ledger))
+    return check_study(open_study(plan, data=data, ledger=ledger))
 
 
 def monitor(
@@ -230,7 +231,7 @@ def current(
     plan: Plan | Location, *, data: Any = None, ledger: Location | None = None
 ) -> Selection | TestResult:
     """A plan's test result, or its selection while the test is sealed."""
-    sealed = _open(plan, data, ledger)
+    sealed = open_study(plan, data=data, ledger=ledger)
     found = sealed.current()
     if isinstance(found, final.TestResult):
         return _active(TestResult, found, sealed)
@@ -258,16 +259,24 @@ def _as_plan(plan: Plan | Location) -> Plan:
     return Plan.load(plan)
 
 
-def _open(plan: Plan | Location, data: Any, ledger: Location | None) -> Sealed:
-    plan = _as_plan(plan)
-    if not plan.models:
-        return Sealed(plan, data=data, ledger=ledger)
-    from cutline.data.training import Prepared
+def open_study(
+    plan: Plan | Location, *, data: Any = None, ledger: Location | None = None
+) -> "Sealed":
+    """A plan with its data and ledger."""
+    plan, prepared = _as_plan(plan), None
+    if plan.models:
+        from cutline.data.training import Prepared
 
-    # The ledger knows a plan by its fitted models, so those come first.
-    prepared = Prepared(Dataset(plan, open_tables(plan, data)))
-    sealed = Sealed(prepared.plan, data=data, ledger=ledger)
-    prepared.hand_over(sealed.dataset)
+        # The ledger knows a plan by its fitted models, so those come first.
+        prepared = Prepared(Dataset(plan, open_tables(plan, data)))
+        plan = prepared.plan
+    tables = open_tables(plan, data)
+    contents = Contents([path for table in tables.values() for path in table.paths])
+    from cutline.study.sealed import Sealed  # a slow import, made while the files are hashed
+
+    sealed = Sealed(plan, tables, contents, ledger=ledger)
+    if prepared:
+        prepared.hand_over(sealed.dataset)
     return sealed
 
 
@@ -275,7 +284,7 @@ def _file_options(plan: Plan) -> FileOptions:
     return FileOptions(**{key: getattr(plan.data, key) for key in FileOptions.__struct_fields__})
 
 
-def _active(kind: type[S], stored: selection.Study, sealed: Sealed) -> S:
+def _active(kind: type[S], stored: selection.Study, sealed: "Sealed") -> S:
     context: dict[str, Any] = {"files": _file_options(sealed.plan)}
     if model := sealed.plan.models.get(stored.rule):
         context |= {"candidate": model, "hidden": sealed.dataset.source.hidden}

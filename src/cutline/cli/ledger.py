@@ -34,13 +34,11 @@ def log(plan: Path | None, as_json: bool, ledger: Path | None) -> None:
 @options.spark
 def verify(plan: Path, as_json: bool, ledger: Path | None, spark: bool) -> None:
     """Recompute a stored result from the data, and say what differs."""
-    from cutline.study.sealed import Sealed
+    from cutline.api import open_study
     from cutline.views.ledger import verification_lines
 
     with working("Verifying"):
-        found = Sealed(
-            cutline.Plan.load(plan), data=options.rows(plan, spark), ledger=ledger
-        ).verify()
+        found = open_study(plan, data=options.rows(plan, spark), ledger=ledger).verify()
     if as_json:
         show_json(found)
     else:

@@ -71,13 +71,13 @@ def test(
     plan: Path, strict: bool, reuse: str | None, as_json: bool, ledger: Path | None, spark: bool
 ) -> None:
     """Open the final test for the selected rule. The same decision replays its result."""
-    from cutline.study.sealed import Sealed
+    from cutline.api import open_study
     from cutline.views.final import result_page
 
     with working("Testing"):
-        result = Sealed(
-            cutline.Plan.load(plan), data=options.rows(plan, spark), ledger=ledger
-        ).open_test(reuse=reuse)
+        result = open_study(plan, data=options.rows(plan, spark), ledger=ledger).open_test(
+            reuse=reuse
+        )
     if as_json:
         show_json(result)
     else:

@@ -40,7 +40,11 @@ class SplitCurve:
     @cached_property
     def sums(self) -> Floats:
         """[channel, cell] over the alerting rows, with the threshold at the bottom of the cell."""
-        return np.cumsum(self.rise if self.fall is None else self.rise - self.fall, axis=1)
+        steps = self.rise if self.fall is None else self.rise - self.fall
+        sums = np.zeros_like(steps)
+        for channel in np.flatnonzero(steps.any(axis=1)):
+            np.cumsum(steps[channel], out=sums[channel])
+        return sums
 
     @cached_property
     def counts(self) -> Counts:

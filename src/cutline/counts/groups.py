@@ -27,8 +27,9 @@ def to_counts(totals: Floats, alerts: Floats) -> Counts:
     """Confusion counts from sums over all rows and over alerting rows; leading axes broadcast."""
 
     def rest(channel: int, sign: int = -1) -> Any:
-        left = totals[..., channel] + sign * alerts[..., channel]
-        return np.where(np.abs(left) > _ROUNDING * np.abs(totals[..., channel]), left, 0.0)[()]
+        whole = totals[..., channel]
+        left = whole + sign * alerts[..., channel]
+        return left * (abs(left) > _ROUNDING * abs(whole)) + 0.0
 
     return Counts(
         tp=alerts[..., POSITIVE],

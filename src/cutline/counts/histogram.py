@@ -92,7 +92,7 @@ class Histogram:
         """The filled bins, and [measure, group] sums for missing scores."""
         ranges = _bins().ranges
         group, place = np.divmod(self.slots, len(ranges) + 1)
-        filled = np.union1d(place, [len(ranges)])
+        filled = np.flatnonzero(np.bincount(np.append(place, len(ranges))) != 0)
         sums = np.zeros((len(self.sums), GROUPS, len(filled)))
         sums[:, group, np.searchsorted(filled, place)] = self.sums
         cells = Cells(ranges.low[filled[:-1]], ranges.high[filled[:-1]], sums[:, :, :-1])

@@ -30,6 +30,7 @@ from cutline.parallel import THREADS, in_threads
 Question = Callable[[Curve], Bools]
 
 FEW_ROWS = 8192  # each distinct score among this many gets a cell
+_WORTH_THREADS = 100_000
 NEW_CELLS = 4096  # per rule and round
 
 
@@ -134,7 +135,8 @@ class Index:
         found = self.rows.reduce(partial(_gather, ranges, self._measures), _chain)
         piles = [(name, pile) for name in ranges for pile in _piles(found.pop(name))]
         self._held |= {name: (cover, []) for name, cover in ranges.items()}
-        for name, run in in_threads(lambda each: (each[0], _join(each[1]).sort()), piles):
+        spread = in_threads if sum(wanted[name][1] for name in ranges) > _WORTH_THREADS else map
+        for name, run in spread(lambda each: (each[0], _join(each[1]).sort()), piles):
             self._held[name][1].append(run)
 
     def _finer(self, name: str, cells: Cells) -> Ranges:

@@ -17,7 +17,7 @@ from cutline.plan.checks import LARGEST
 from cutline.plan.sections import Costs
 
 SCORE = "score"
-_BATCH_ROWS = 2**18  # small enough for a processor's cache
+_BATCH_ROWS = 500_000
 _CELLS = ("tp", "fp", "fn", "tn")
 
 

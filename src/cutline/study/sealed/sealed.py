@@ -1,15 +1,17 @@
 """A plan's study, with every look at its rows going through the ledger."""
 
+from collections.abc import Mapping
 from os import PathLike
-from typing import Any
 
-from cutline.data.dataset import Dataset, open_tables
+from cutline.data.dataset import Dataset
+from cutline.data.table import Table
 from cutline.errors import InputError, NoFeasibleRuleError
 from cutline.ledger import history
 from cutline.ledger.content import Contents
 from cutline.ledger.records import Record, choice_of
 from cutline.ledger.store import Ledger
 from cutline.plan.plan import Plan
+from cutline.plan.sections import SplitName
 from cutline.results.final import TestResult
 from cutline.results.seal import Verification
 from cutline.results.selection import Selection
@@ -26,18 +28,21 @@ class Sealed:
 
     Parameters
     ----------
-    data
-        A frame, or a dictionary of them by split, in place of the plan's files.
+    tables, contents
+        The data, and its digests.
     ledger
         The ledger's folder. By default CUTLINE_LEDGER, else `.cutline` at the root of the git
         repository that holds the plan, else beside the plan.
     """
 
     def __init__(
-        self, plan: Plan, *, data: Any = None, ledger: str | PathLike[str] | None = None
+        self,
+        plan: Plan,
+        tables: Mapping[SplitName | None, Table],
+        contents: Contents,
+        *,
+        ledger: str | PathLike[str] | None,
     ) -> None:
-        tables = open_tables(plan, data)
-        contents = Contents([path for table in tables.values() for path in table.paths])
         self.plan, self.dataset = plan, Dataset(plan, tables)
         self._books = Books(self.dataset, Ledger.find(ledger, plan.folder), contents, tables)
         self.ledger = self._books.ledger.folder
