@@ -236,3 +236,21 @@ def test_the_auc_from_sampled_landmarks(monkeypatch):
     found = cutline.select(plan(), data={"validation": rows}).validation.metrics["auc"]
     exact = metrics.roc_auc_score(rows.fraud, rows.good)
     assert 0 < abs(found - exact) < 1e-5
+
+
+def test_limitations_appear_only_where_they_apply():
+    def limitations(rows, floor, ledger):
+        study = plan(
+            split={"by": "order"},
+            goal={"maximize": "recall", "require": [f"precision >= {floor}", "recall >= 0.3"]},
+            baselines={"now": "weak >= 1"},
+        )
+        return " ".join(cutline.select(study, data=rows, ledger=ledger).open_test().limitations)
+
+    rows = payments()
+    steady = limitations(rows, 0.2, "one")
+    decayed = limitations(
+        rows.assign(good=rows.good.where(rows.id < 1600, rows.weak)), 0.6, "other"
+    )
+    for words in ("ranks the test clearly worse", "is not retuned"):
+        assert (words in steady, words in decayed) == (False, True)

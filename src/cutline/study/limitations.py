@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 
 from cutline.data.dataset import Dataset
+from cutline.data.source import baseline_key
+from cutline.plan.checks import RETUNED
 from cutline.results.evaluation import Evaluation
 from cutline.results.final import TestResult
 from cutline.results.selection import Selection, Study
+from cutline.study.findings import FEW_POSITIVES
 
-FEW_POSITIVES = 30
 _WEIGHS_ERRORS_ALIKE = ("accuracy", "f1", "mcc")
 
 
@@ -20,7 +22,22 @@ def selection_limitations(dataset: Dataset, selection: Selection) -> list[str]:
 
 
 def final_limitations(dataset: Dataset, result: TestResult) -> list[str]:
-    return [*_of_rows(dataset, result, "test", result.test), *_of_study(dataset, result.selection)]
+    return [
+        *_of_decline(result),
+        *_of_rows(dataset, result, "test", result.test),
+        *_of_study(dataset, result.selection),
+    ]
+
+
+def _of_decline(result: TestResult) -> Iterator[str]:
+    """The AUC owes nothing to the threshold, so a fall in it is the score's own."""
+    before, after = (each.intervals["auc"] for each in (result.selection.validation, result.test))
+    if before and after and after[1] < before[0]:
+        aucs = [each.metrics["auc"] for each in (result.selection.validation, result.test)]
+        yield (
+            f"The score ranks the test clearly worse than validation (AUC {aucs[1]:.3f} against "
+            f"{aucs[0]:.3f}). The rows may have drifted, or its model was trained on validation's."
+        )
 
 
 def _of_validation(dataset: Dataset, selection: Selection) -> Iterator[str]:
@@ -70,6 +87,10 @@ def _of_rows(dataset: Dataset, study: Study, split: str, evaluation: Evaluation)
 
 def _of_study(dataset: Dataset, selection: Selection) -> Iterator[str]:
     plan, kind = dataset.plan, dataset.kind
+    for name in plan.baselines:
+        tunable = dataset.source.scores[baseline_key(name)].tunable
+        if tunable and name + RETUNED not in selection.baselines:
+            yield f"The baseline {name} is not retuned: no threshold of it meets the requirements."
     if selection.validation.metrics["alert_rate"] == 1:
         yield "The rule alerts on every validation row, so it separates nothing."
     if selection.candidates[selection.rule].on_grid_edge:

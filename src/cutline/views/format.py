@@ -89,3 +89,12 @@ def gain_text(gain: Gain) -> str:
 def counted(count: float, noun: str) -> str:
     """Such as "1 row" or "2,000 rows"."""
     return f"{count_text(count)} {noun}{'s' * (count != 1)}"
+
+
+def score_texts(scores: list[float]) -> list[str]:
+    """Scores with the fewest digits that tell them apart."""
+    for digits in range(3, 18):
+        rounded = [float(f"{each:.{digits}g}") for each in scores]
+        if len(set(rounded)) == len(set(scores)):
+            break
+    return [f"{each:.{max(digits, 7)}g}" for each in rounded]

@@ -8,6 +8,7 @@ from cutline.views.assurance import assurance_lines
 from cutline.views.format import (
     counted,
     metric_text,
+    score_texts,
 )
 from cutline.views.ledger import seal_lines
 from cutline.views.page import Page
@@ -57,7 +58,7 @@ def _candidates(page: Page, selection: Selection) -> None:
         page.say(f"{rule}: {each.rejected}." if each.rejected else "", bullet="- ")
     near = ""
     if (span := selection.analysis.near_best) and span[0] != span[1] and not selection.certificate:
-        near = f"Thresholds from {span[0]:.12g} to {span[1]:.12g} do about as well."
+        near = f"Thresholds from roughly {' to '.join(score_texts(list(span)))} do about as well."
     more = len(ranked) - len(shown)
     page.say(
         f"{more:,} more are in --json." * bool(more),

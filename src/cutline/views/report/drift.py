@@ -3,10 +3,10 @@
 from cutline.results.analysis import Shift, Stability
 from cutline.results.final import TestResult
 from cutline.results.selection import Selection
-from cutline.views.format import count_text
+from cutline.views.format import count_text, score_texts
 from cutline.views.report.blocks import Block, Cell, Charts, Figures, Section, say
 from cutline.views.report.charts import Axis, Chart, Mark, spread_ticks
-from cutline.views.report.wording import Result, score_texts, selection_of, share_text
+from cutline.views.report.wording import Result, selection_of, share_text
 
 _SMALL, _LARGE = 0.1, 0.25  # the customary readings of the population stability index
 

@@ -11,13 +11,12 @@ from cutline.decision import number_text
 from cutline.plan.goal import parse_requirement, required_metrics
 from cutline.results.analysis import Band, Explorer
 from cutline.results.selection import Selection
-from cutline.views.format import count_text, metric_text
+from cutline.views.format import count_text, metric_text, score_texts
 from cutline.views.report.blocks import Block, Cell, Row, Section, Slider, Table, say
 from cutline.views.report.charts import Axis, Chart, Mark, Values, spread_ticks
 from cutline.views.report.wording import (
     leading_metrics,
     metric_axis,
-    score_texts,
     share_text,
     title,
 )

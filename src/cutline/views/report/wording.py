@@ -52,12 +52,3 @@ def share_text(share: float | None) -> str:
 def metric_axis(metric: str) -> Axis:
     percent = metric in PERCENT
     return Axis(title(metric), percent, low=0 if percent else None)
-
-
-def score_texts(scores: list[float]) -> list[str]:
-    """Scores with the fewest digits that tell them apart."""
-    for digits in range(3, 18):
-        rounded = [float(f"{each:.{digits}g}") for each in scores]
-        if len(set(rounded)) == len(set(scores)):
-            break
-    return [f"{each:.{max(digits, 7)}g}" for each in rounded]
