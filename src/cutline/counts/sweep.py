@@ -52,7 +52,7 @@ def _count_classes(
     """Places the rows of the smaller classes; the largest has the rest."""
     sizes = [np.count_nonzero(batch.label == each) for each in range(CLASSES)]
     largest = int(np.argmax(sizes))
-    alerts = {largest: last + 1.0}
+    alerts: dict[int, Floats] = {largest: np.add(last, 1.0)}
     for each, size in enumerate(sizes):
         if size and each != largest:
             own = np.sort(scores[batch.label == each])
