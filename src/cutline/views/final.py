@@ -20,7 +20,7 @@ def result_page(result: TestResult) -> Page:
     sections.rule(page, result)
     page.say(sentences.goal(result.selection), sentences.trials(result))
     page.section("Ledger", seal_lines(result))
-    page.section("Look into this", (f.message for f in result.selection.findings if f.serious))
+    page.section("Look into this", sentences.warnings(result))
     page.heading(f"On the test ({counted(result.test.rows, 'row')})")
     sections.figures(page, result, result.test, result.requirements)
     if result.requirements:

@@ -21,7 +21,7 @@ def selection_page(selection: Selection) -> Page:
     page.heading(f"Selected: {selection.rule}")
     sections.rule(page, selection)
     page.say(sentences.goal(selection), selection.why)
-    page.section("Look into this first", (f.message for f in selection.findings if f.serious))
+    page.section("Look into this first", sentences.warnings(selection))
     _candidates(page, selection)
     in_sample = ", in-sample" * selection.in_sample
     page.heading(f"On validation ({counted(selection.validation.rows, 'row')}{in_sample})")

@@ -46,6 +46,14 @@ def goal(selection: Selection) -> str:
     return text
 
 
+def warnings(result: Selection | TestResult) -> list[str]:
+    """The serious findings. Once the test is open, its own size is among the limitations."""
+    if isinstance(result, Selection):
+        return [each.message for each in result.findings if each.serious]
+    found = result.selection.findings
+    return [each.message for each in found if each.serious and each.kind != "few_positives"]
+
+
 def limit(result: TestResult, requirement: str) -> str:
     """What a requirement on a total comes to on the test."""
     scaled = result.scaled_limits.get(requirement)

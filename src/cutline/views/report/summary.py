@@ -77,7 +77,7 @@ def summary(result: Result) -> Document:
         *bullets(seal_lines(result) if _needs_explaining(result) else (), tone="unsure"),
         Code(result.condition),
         *say(*sentences.terms(result), sentences.goal(selection)),
-        *bullets((each.message for each in selection.findings if each.serious), tone="bad"),
+        *bullets(sentences.warnings(result), tone="bad"),
         Figures({title(name): estimate(evaluation, name) for name in shown}),
         *say(
             f"On {counted(evaluation.rows, f'{split} row')}, with 95% intervals.",
