@@ -292,3 +292,50 @@ def test_where_the_ledger_is(table, plan_file, monkeypatch):
     cutline.select(plan, ledger="argument")
     found = {path.parent.as_posix() for path in Path().rglob("records")}
     assert found == {"repo/study/.cutline", "repo/.cutline", "variable", "argument"}
+
+
+@pytest.mark.parametrize(("before", "after"), [(1, 1000), (1000, 1)])
+def test_new_costs_are_a_revision_that_rescues_nothing(table, plan_file, run, before, after):
+    # The limit holds on validation either way, since only the test's amounts change.
+    goal = {"maximize": "f1", "require": ["cost <= 500"]}
+    plan = plan_file(split=IN_ORDER, goal=goal, costs={"fn": "amount", "fp": "amount"})
+    rows = table().with_columns(amount=1)
+    rows.with_columns(in_test("amount", before)).write_csv("rows.csv")
+    run("select", plan)
+    first = run("test", plan, "--json").json["test"]["metrics"]["cost"]
+    rows.with_columns(in_test("amount", after)).write_csv("rows.csv")
+    ran = run("test", plan, "--json")
+    assert (ran.code, ran.json["requirements"]) == (5, {"cost <= 500": "failed"})
+    assert ran.json["seal"]["first"]["metrics"]["cost"] == first
+    assert ran.json["test"]["metrics"]["cost"] == first * after / before
+    assert run("verify", plan).code == 0
+
+
+def test_the_same_outcomes_under_a_new_clock_are_disclosed(table, select):
+    rows = table().with_columns(pl.col("day").cast(pl.Datetime))
+    select(rows, data={"time": "day"}).open_test()
+    moved = rows.with_columns(pl.col("day").dt.offset_by("1h"), pl.col("a").round(3))
+    assert "re-dated" in " ".join(select(moved, data={"time": "day"}).open_test().limitations)
+
+
+@pytest.mark.parametrize("per", ["day", "week"])
+@pytest.mark.parametrize("month", [0, 1, 2, 3])
+def test_adding_a_capacity_keeps_the_test_fresh(table, select, per, month):
+    rows = pl.concat([table(n, month=month + n) for n in range(3)]).drop("id")
+    data = {"id": None, "time": "day"}
+    select(rows, data=data)
+    capped = select(rows, data=data, capacity={"alerts": 5, "per": per, "mode": "top"})
+    assert (capped.open_test().status, capped.seal.seen_share) == ("final", 0)
+
+
+def test_a_test_that_became_training_is_no_longer_guarded(table, select):
+    months = [table(n, month=n).drop("id") for n in range(2)]
+    data = {"id": None, "time": "day"}
+    select(months[0], data=data)
+    result = select(pl.concat(months), data=data).open_test()
+    assert result.status == "final"
+    assert cutline.monitor(result, pl.concat(months)).rule == "r"
+
+
+def test_a_copy_of_validation_is_not_a_final_test(table, select):
+    assert select({"validation": table(), "test": table()}).open_test().status == "resplit"

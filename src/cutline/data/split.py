@@ -139,11 +139,11 @@ def _by_time(source: Source, shares: tuple[Decimal, Decimal]) -> Assignment:
         rows = len(ranks) if second is None else ranks.below(second) / shares[1]
         first = _cut_near(source, ranks, round(shares[0] * rows))
         if second is None:
-            second = _cut_near(source, ranks, round(shares[1] * rows))
+            second = _cut_near(source, ranks, round(shares[1] * rows), test=True)
     elif second is None:
         later = len(ranks) - ranks.below(first)
         second = _cut_near(
-            source, ranks, len(ranks) - round(later * (1 - shares[1]) / (1 - shares[0]))
+            source, ranks, len(ranks) - round(later * (1 - shares[1]) / (1 - shares[0])), test=True
         )
     elif first >= second:
         raise InputError(
@@ -171,17 +171,23 @@ def _period_around(source: Source, time: int) -> tuple[int, int]:
     return calendar.start(period, capacity.per), calendar.start(period + 1, capacity.per)
 
 
-def _cut_near(source: Source, ranks: Ranks, rank: int) -> int:
-    """The time at which a split begins, so that about `rank` rows come before it."""
+def _cut_near(source: Source, ranks: Ranks, rank: int, *, test: bool = False) -> int:
+    """The time at which a split begins, so that about `rank` rows come before it.
+
+    A capacity never moves the test's start earlier if it can help it, since a selection made
+    without that capacity has seen those rows.
+    """
     if not 0 < rank < len(ranks):
         return _NEVER if rank else -_NEVER
     time, below, equal = ranks.at(rank)
+    through = below + equal
+    earlier = rank - below <= through - rank
     start, end = _period_around(source, time)
     if source.plan.capacity:
+        uncapped = below if earlier else through
         below, through = ranks.below(start), ranks.below(end)
-    else:
-        through = below + equal
-    if through == len(ranks) or (below and rank - below <= through - rank):
+        earlier = below == uncapped if test else rank - below <= through - rank
+    if through == len(ranks) or (below and earlier):
         return start
     return _period_around(source, ranks.at(through)[0])[0]
 

@@ -23,8 +23,8 @@ def spent_keys(records: Records) -> set[str]:
 
 
 def still_sealed(records: Records) -> dict[str, Selected]:
-    """For each test that nothing has opened, the latest selection that held it back."""
-    spent = spent_keys(records)
+    """For each test that nothing has opened or seen, the latest selection that held it back."""
+    spent = spent_keys(records) | {key for e in selections(records).values() for key in e.ends}
     latest = {each.test.key: (n, each) for n, each in selections(records).items() if each.test}
     return dict(named for key, named in latest.items() if key not in spent)
 

@@ -42,12 +42,15 @@ class Match:
         Whether no column could have shown that some of the rows, reordered, are the same.
     by_scores
         Whether only the scores could have, so that new scores would hide it.
+    same_outcomes
+        Whether rows that were taken for others have the witnesses' ids and labels.
     """
 
     share: float
     alike: bool = False
     blind: bool = False
     by_scores: bool = False
+    same_outcomes: bool = False
 
 
 @dataclass(frozen=True)
@@ -109,6 +112,7 @@ class Comparison:
         if self._same_table:
             return Match(float(found[POSITION].at(self.keys[POSITION])[0].mean()))
         share, telling = 0.0, list[Anchor]()
+        same_outcomes = False
         exhausted: list[set[int]] = []
         for anchor in self.keys:
             # Adding columns to an anchor that is already unique only picks out chance agreements.
@@ -127,11 +131,20 @@ class Comparison:
                     share = pairs.share
                 elif verdict is None and anchor in telling and pairs.share > 0.5:
                     telling.remove(anchor)
+                same_outcomes |= not verdict and self._same_outcomes(anchor, pairs)
         if (time := self._with("time")) and not found[time].at(self.keys[time])[0].any():
             telling.append(time)  # they have no time in common
         scores = set(self._with("score"))
         by_scores = all(scores.intersection(anchor) for anchor in telling)
-        return Match(share, self._named_alike > 1, not telling, by_scores)
+        return Match(share, self._named_alike > 1, not telling, by_scores, same_outcomes)
+
+    def _same_outcomes(self, anchor: Anchor, pairs: _Pairs) -> bool:
+        """Whether these ids all have the labels that they had, beyond chance."""
+        for column in self._with("label") if anchor == self._with("id") else ():
+            cells, partners = self._old.cells[self._places[column]], pairs.partners[column]
+            if (cells[pairs.witnesses] == partners).all():
+                return agreement(cells, pairs.witnesses, partners, label=True) >= BEYOND_CHANCE
+        return False
 
     def _with(self, *roles: Role) -> Anchor:
         return tuple(place for place, role in self._roles.items() if role in roles)

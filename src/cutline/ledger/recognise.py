@@ -33,6 +33,10 @@ _NO_WITNESSES = (
     "The ledger has rows that were used on another machine. Their digests differ from these rows', "
     "but without their witnesses a partial overlap could not be checked."
 )
+_SAME_OUTCOMES = (
+    "These rows have the ids and the very labels of rows used before, with other times and scores. "
+    "They were taken for later rows; if they are the same ones re-dated, this test is not fresh."
+)
 _FEW_VALUES = (
     "These rows differ from those used before, both in order and as a whole. Their values are too "
     "few to tell single rows apart, so a partial overlap could not be checked."
@@ -137,6 +141,8 @@ class Recogniser:
         if match is None:
             alike = record.plan["data"]["label"] == self._plan.data.label
             return Overlap(doubt=_NO_WITNESSES if alike else None)
+        if match.same_outcomes:
+            return Overlap(doubt=_SAME_OUTCOMES)
         if not match.alike:
             return Overlap()
         if match.blind:

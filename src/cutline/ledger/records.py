@@ -94,6 +94,7 @@ class Selected(Record, frozen=True, kw_only=True, tag="selection"):
     seen: list[RowSet]
     test: RowSet | None
     resplit: bool = False
+    ends: list[str] = []  # the keys of tests that this selection saw, or found to be spent
 
 
 class Checked(Selected, frozen=True, kw_only=True, tag="check"):

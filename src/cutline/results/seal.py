@@ -63,8 +63,9 @@ class Seal(Result, frozen=True, kw_only=True):
         The opening that this test result comes from.
     replayed
         Whether this result had been shown before.
-    first
-        For a revision after late labels, the figures at the first opening.
+    first, recosted
+        For a revision, the figures at the first opening, and whether it is for a change in the
+        costs instead of late labels.
     added
         Slices, baselines and requirements that the plan has gained since the opening.
     changed
@@ -85,6 +86,7 @@ class Seal(Result, frozen=True, kw_only=True):
     opened: Event | None = None
     replayed: bool = False
     first: Figures | None = None
+    recosted: bool = False
     added: list[str] = []
     changed: list[str] = []
     seen_share: float = 0.0

@@ -51,8 +51,9 @@ def _of_test(result: TestResult) -> Iterator[str]:
         return
     if seal.first:
         yield (
-            f"This is a revision after late labels. The first result, of {seal.opened.when}, had "
-            f"{_figures(seal.first, result.metric)}."
+            f"This is a revision after {'a change in costs' if seal.recosted else 'late labels'}. "
+            f"The first result, of {seal.opened.when}, had "
+            f"{_figures(seal.first, 'cost' if seal.recosted else result.metric)}."
         )
     elif seal.replayed:
         yield f"This is the stored result: the test was opened on {seal.opened.when}."

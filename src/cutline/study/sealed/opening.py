@@ -1,5 +1,6 @@
 """Opening the test: the only place where its labels and scores are read for a result."""
 
+import math
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
@@ -11,6 +12,7 @@ from cutline.ledger import history
 from cutline.ledger.outcome import Positives, labels_arrived, outcome_of
 from cutline.ledger.recognise import LIMIT
 from cutline.ledger.records import AnyRecord, Opened, Outcome, choice_of, event_of, figures_of
+from cutline.results.evaluation import Number
 from cutline.results.final import TestResult
 from cutline.results.seal import Seal, Status
 from cutline.results.selection import Selection
@@ -21,6 +23,9 @@ from cutline.study.sealed.past import Past, events, past_of
 from cutline.study.sealed.selecting import resplit_limitation
 
 _LABEL_KEYS = ("label", "positive", "negative")
+_SEVERITY = ("met", "inconclusive", "failed")
+_OTHER_DATA = "The data is not the copy that was opened, so the baselines were measured again."
+_COPIED_ROWS = 20  # fewer could be the same by chance
 _ADDABLE = {"goal.require": "requirement", "report.slices": "slice"}
 
 
@@ -87,11 +92,21 @@ class Opening:
         added, changed = _since(first.plan, books.portable)
         earlier = [other for other in past.opened if other < root and other not in rivals]
         labels_differ = first.outcome != record.outcome
+        recosted = not labels_differ and _costs_differ(first, result.test.metrics)
+        verdicts = result.requirements | _verdicts(first, record)
+        if recosted:  # new costs can fail a requirement, but cannot rescue one
+            known = (result.requirements, _verdicts(first, first))
+            verdicts = {
+                text: max((each.get(text, "met") for each in known), key=_SEVERITY.index)
+                for text in verdicts
+            }
+        other_data = first.data_sha256 != books.data_sha256 and bool(books.plan.baselines)
         seal = replace(
             past.seal(records, books),
             opened=event_of(root, first),
             replayed=replayed,
-            first=first.figures if labels_differ else None,
+            first=first.figures if labels_differ or recosted else None,
+            recosted=recosted,
             added=added,
             changed=changed,
             seen_share=first.seen_share,
@@ -99,13 +114,13 @@ class Opening:
             opened_share=first.opened_share,
             openings=events(records, earlier),
             conflicts=events(records, rivals),
-            notes=first.notes,
+            notes=first.notes + [_OTHER_DATA] * other_data,
         )
         return replace(
             result,
             seal=seal,
             selection=replace(self._selection, test_status="spent"),
-            requirements=result.requirements | _verdicts(first, record),
+            requirements=verdicts,
             limitations=[*_limitations(status, seal), *result.limitations],
             plan_sha256=books.plan.sha256,
             data_sha256=books.data_sha256,
@@ -139,12 +154,14 @@ class Opening:
 
     def _following(self, name: str, earlier: Opened, *, revised: bool) -> Opened:
         record = self._record(earlier.status)
+        assert record.figures is not None
+        differs = revised or _costs_differ(earlier, record.figures.metrics)
         return replace(
             record,
             follows=earlier.follows or name,
             revised=revised,
             reason=earlier.reason,
-            figures=record.figures if revised else earlier.figures,
+            figures=record.figures if differs else earlier.figures,
         )
 
     def _first(self, past: Past, reuse: str | None) -> Opened:
@@ -153,8 +170,11 @@ class Opening:
             earlier = past.opened[name]
             event = event_of(name, earlier)
             raise refusals.already_opened(event, past.opened_share, self._difference(earlier))
-        status: Status = "development" if past.spent else "resplit" if past.resplit else "final"
         seal = past.seal(self._books.ledger.records, self._books)
+        if self._copies_another_split():
+            seal = replace(seal, seen_share=1.0, seen_by=seal.seen_by + 1)
+        seen = past.resplit or seal.seen_share == 1
+        status: Status = "development" if past.spent else "resplit" if seen else "final"
         return replace(
             self._record(status),
             reason=reuse if past.spent else None,
@@ -164,6 +184,12 @@ class Opening:
             opened_share=seal.opened_share,
             notes=seal.notes + sorted(past.doubts) * (not past.spent),
         )
+
+    def _copies_another_split(self) -> bool:
+        dataset, digest = self._books.dataset, self._books.contents.of
+        test = dataset.parts["test"]
+        others = (source for source in dataset.sources if source is not test.source)
+        return test.rows >= _COPIED_ROWS and any(digest(s) == digest(test.source) for s in others)
 
     def _record(self, status: Status) -> Opened:
         # Evaluating comes first, so that a bad value among the test rows spends nothing.
@@ -192,6 +218,12 @@ class Opening:
 
 def _agree(plan: Mapping[str, Any], other: Mapping[str, Any], keys: tuple[str, ...]) -> bool:
     return all(plan["data"].get(key) == other["data"].get(key) for key in keys)
+
+
+def _costs_differ(earlier: Opened, metrics: Mapping[str, Number | None]) -> bool:
+    before = earlier.figures.metrics.get("cost") if earlier.figures else None
+    now = metrics.get("cost")
+    return before is not None and now is not None and not math.isclose(before, now, rel_tol=1e-6)
 
 
 def _alike(one: Opened, other: Opened) -> bool:
@@ -243,7 +275,8 @@ def _limitations(status: Status, seal: Seal) -> Iterator[str]:
     if seal.conflicts:
         yield "These test rows were also opened elsewhere, as on another branch."
     if seal.first:
-        yield "Labels arrived after the test was opened, so this is a revision of the first result."
+        what = "The costs changed" if seal.recosted else "Labels arrived"
+        yield f"{what} after the test was opened, so this is a revision of the first result."
     if seal.added or seal.changed:
         yield (
             "The plan was edited after the test was opened, so these were not fixed in advance: "

@@ -19,6 +19,14 @@ def not_selected(*, data_changed: bool) -> InputError:
     )
 
 
+def changed_since_test() -> InputError:
+    return InputError(
+        "The data has changed since this plan was tested. If only late labels have arrived, run "
+        "`cutline test` without selecting, which keeps the tested rule. Otherwise run "
+        "`cutline select`."
+    )
+
+
 def already_opened(event: Event, share: float, difference: str) -> NotFreshError:
     return _refusal(
         f"{_portion(share)} test rows were already opened {_occasion(event)}. {difference}",

@@ -94,7 +94,7 @@ class Sealed:
             if record := opening.recorded():
                 return opening.shown(record, past_of(self._books), replayed=True)
         if not of_this_data:
-            raise refusals.not_selected(data_changed=True)
+            raise refusals.changed_since_test()
         return selection
 
     def verify(self) -> Verification:

@@ -27,7 +27,10 @@ def select(books: Books, *, volume: float | None, resplit: bool) -> Selection:
             seen_by = past.seal(books.ledger.records, books).seen_by
             event = event_of(name, books.ledger.records[name])
             raise refusals.already_seen(event, past.seen_share, seen_by)
-        return past, _unless_recorded(books, Selected, made, resplit=past.resplit)
+        return past, [
+            _ending(books, past, each)
+            for each in _unless_recorded(books, Selected, made, resplit=past.resplit)
+        ]
 
     past = books.settle(judge)
     books.rows.restore_witnesses(books.parts)
@@ -50,7 +53,7 @@ def preview(books: Books) -> Selection:
         for name, overlap in sealed_among(books, unseen).items():
             if overlap.of_old > LIMIT and name not in past.held:
                 raise refusals.would_peek(event_of(name, records[name]), overlap.of_old)
-        return past, _unless_recorded(books, Checked, made, resplit=False)
+        return past, [*_unless_recorded(books, Checked, made, resplit=False)]
 
     past = books.settle(judge)
     if isinstance(made, NoFeasibleRuleError):
@@ -80,7 +83,7 @@ def with_past(books: Books, selection: Selection, past: Past) -> Selection:
 
 
 def resplit_limitation(share: float, count: int) -> str:
-    others = f"{count:,} other selection{'s' * (count != 1)}"
+    others = f"{count:,} selection{'s' * (count != 1)}"
     return (
         f"{'At least' if count > 1 else 'About'} {percent(share)} of the test rows took part in "
         f"{others}, so the test may flatter choices made since."
@@ -96,9 +99,18 @@ def _attempt(books: Books, volume: float | None) -> Selection | NoFeasibleRuleEr
         return error
 
 
+def _ending(books: Books, past: Past, record: Selected) -> Selected:
+    """The record, with the tests that need no more guarding: none of them can be final now."""
+    sealed = history.still_sealed(books.ledger.records)
+    seen = sealed_among(books, books.dataset.development()) if sealed else {}
+    tests = [sealed[name].test for name, overlap in seen.items() if overlap.of_old >= NEARLY_ALL]
+    tests += [record.test] * (past.opened_share >= NEARLY_ALL)
+    return replace(record, ends=sorted(each.key for each in tests if each))
+
+
 def _unless_recorded(
     books: Books, kind: type[Selected], made: Selection | NoFeasibleRuleError, *, resplit: bool
-) -> list[AnyRecord]:
+) -> list[Selected]:
     chosen = made if isinstance(made, Selection) else None
     choice = choice_of(chosen) if chosen else None
     for each in books.ledger.records.values():
