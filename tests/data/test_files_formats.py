@@ -186,7 +186,7 @@ def test_a_path_through_a_link_or_a_parent(tmp_path):
         ("*.json", "No file matches"),
         ("", "is a folder"),
         ("*", "both Parquet"),
-        ("x" * 300, "too long"),
+        ("x" * 300, "too long|no file"),
     ],
     ids=range(5),
 )

@@ -33,7 +33,9 @@ def draw_rows(shape, rate, size=300_000):
 def test_large_arrays_agree_with_scikit_learn(shape, rate):
     labels, scores, weights = draw_rows(shape, rate)
     for weight in (None, weights):
-        precision, recall, at = metrics.precision_recall_curve(labels, scores, sample_weight=weight)
+        precision, recall, at = metrics.precision_recall_curve(
+            labels, scores.astype(float), sample_weight=weight
+        )
         f1 = 2 * precision * recall / np.maximum(precision + recall, 1e-300)
         best = cutline.best_threshold(labels, scores, maximize="f1", weights=weight)
         assert best.threshold == at[f1.argmax()]
