@@ -35,7 +35,7 @@ def parquet(path, **columns):
         ("rows.jsonl", LINES),
         ("rows.txt", LINES.replace("\n", "\r\n\r\n")),
         ("rows.json", json.dumps(RECORDS, indent=2)),
-        ("rows.ndjson.gz", gzip.compress(LINES.encode())),
+        ("rows.ndjson.gz", gzip.compress(LINES.encode(), mtime=0)),
         ("rows.JSON", json.dumps(RECORDS).encode("utf-16")),
         ("rows.jsonl", LINES.encode("utf-8-sig")),
     ],

@@ -31,8 +31,8 @@ FORMS = {
     "utf-16 unmarked": CLEAN.encode("utf-16-le"),
     "windows-1252": CLEAN.encode("cp1252"),
     "separate accents": CLEAN.replace("ë", "e\u0308"),
-    "gzip": gzip.compress(CLEAN.encode()),
-    "gzip utf-16": gzip.compress(CLEAN.encode("utf-16")),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
+    "gzip utf-16": gzip.compress(CLEAN.encode("utf-16"), mtime=0),
     "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
     "title": "Scores, March\n\n" + CLEAN,
     "padded title": "Scores,,\n,,\n" + CLEAN,
@@ -155,7 +155,7 @@ def test_a_bad_last_line_is_never_dropped(tmp_path, start, end, message):
         ("<!DOCTYPE html><html>", "web page"),
         (b"PK\x03\x04 broken", "not a workbook"),
         (b"PAR1 broken", "damaged"),
-        (gzip.compress(LONG.encode())[:-12], "cut short"),
+        (gzip.compress(LONG.encode(), mtime=0)[:-12], "cut short"),
         ("s,y\n" + "1" * 2_000_001, "limit"),
         (",".join(f"c{n}" for n in range(20_001)), "limit is 20,000"),
     ],
@@ -169,7 +169,7 @@ def test_wrong_files(tmp_path, content, message):
 
 @pytest.mark.parametrize("cut", [4, 8, 12, 300])
 def test_a_large_gzip_that_is_cut_short(tmp_path, cut):
-    content = gzip.compress(b"s,y\n" + b"0.5,1\n" * 400_000)
+    content = gzip.compress(b"s,y\n" + b"0.5,1\n" * 400_000, mtime=0)
     with pytest.raises(InputError, match="cut short"):
         load(save(tmp_path, content[:-cut], "rows.csv.gz"))
 
