@@ -50,6 +50,12 @@ class Ranges:
     low: Floats
     high: Floats
 
+    @staticmethod
+    def starting_at(edges: Floats) -> "Ranges":
+        """From each distinct edge up to the next, and from the last to infinity."""
+        low = np.unique(edges + 0.0)
+        return Ranges(low, np.append(np.nextafter(low[1:], -np.inf), np.inf))
+
     def __len__(self) -> int:
         return len(self.low)
 

@@ -46,8 +46,7 @@ def priced(counts: Counts, costs: Costs | None) -> Counts:
     """With fixed costs taken from the counts. Summed changes lose small costs beside huge ones."""
     if costs is None or costs.vary:
         return counts
-    cells = ("tp", "fp", "fn", "tn")
-    return counts._replace(cost=sum(getattr(counts, c) * getattr(costs, c) for c in cells))
+    return counts._replace(cost=sum(getattr(counts, c) * cost for c, cost in costs.cells.items()))
 
 
 @dataclass(frozen=True)
@@ -172,6 +171,15 @@ class Evidence:
     clusterings: tuple[Clustering, ...]
     weighted: bool = False
     costs: Costs | None = None
+
+    @classmethod
+    def of(
+        cls, clusterings: Sequence[Clustering], *, weighted: bool, costs: Costs | None
+    ) -> "Evidence":
+        """From one or more clusterings of the same rows."""
+        whole = clusterings[0].groups
+        totals, alerts = whole.totals.sum(axis=0), whole.alerts.sum(axis=0)
+        return cls(totals, alerts, tuple(clusterings), weighted, costs)
 
     def counts(self, decision: int | slice = slice(None)) -> Counts:
         return priced(to_counts(self.totals, self.alerts[decision]), self.costs)

@@ -75,10 +75,7 @@ class Index:
 
     def at(self, thresholds: Mapping[str, Floats]) -> dict[str, Curve]:
         """Exact curves whose candidates are the distinct given thresholds, strictest first."""
-        ranges = {}
-        for name, given in thresholds.items():
-            low = np.unique(given + 0.0)
-            ranges[name] = Ranges(low, np.append(np.nextafter(low[1:], -np.inf), np.inf))
+        ranges = {name: Ranges.starting_at(given) for name, given in thresholds.items()}
         return {
             name: self.accounting.curve(
                 name, Cells(ranges[name].low, ranges[name].high, cells.sums), self._missing[name],

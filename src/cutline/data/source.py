@@ -208,8 +208,8 @@ def _texts(plan: Plan) -> Iterable[tuple[str, str]]:
             yield f"data.{key}", text
     if plan.split.column:
         yield "split.column", plan.split.column
-    for cell in ("tp", "fp", "fn", "tn"):
-        if isinstance(cost := getattr(plan.costs, cell, None), str):
+    for cell, cost in plan.costs.cells.items() if plan.costs else ():
+        if isinstance(cost, str):
             yield f"costs.{cell}", cost
     yield from ((rule_key(n), rule.score) for n, rule in plan.rules.items() if n not in plan.models)
     yield from ((baseline_key(name), text) for name, text in plan.baselines.items())

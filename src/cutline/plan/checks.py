@@ -103,8 +103,7 @@ def _check_data(plan: Sections) -> None:
         raise InputError(
             f'data.timezone is {data.timezone!r}, but must be a zone such as "America/New_York".'
         ) from None
-    for cell in ("tp", "fp", "fn", "tn") if plan.costs else ():
-        cost = getattr(plan.costs, cell)
+    for cell, cost in plan.costs.cells.items() if plan.costs else ():
         if isinstance(cost, float) and not abs(cost) <= LARGEST:
             raise InputError(f"costs.{cell} is {cost}, but must be a number up to {LARGEST:g}.")
 

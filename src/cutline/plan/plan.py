@@ -108,6 +108,12 @@ class Plan:
         return self._file_sha256 or digest(self._identity())
 
     @property
+    def block_days(self) -> int | None:
+        """The length that `report.block` gives to clusters of time."""
+        block = self.report.block
+        return None if block is None else checks.duration("report.block", block).days
+
+    @property
     def selection_key(self) -> str:
         """A digest of all that steers the choice: not paths, comments, baselines or the report."""
         steering = {k: v for k, v in self._identity().items() if k not in ("baselines", "report")}

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct, field
+from msgspec import Meta, Struct, field, structs
 
 Direction = Literal["higher", "lower"]
 MissingScore = Literal["no_alert", "alert"]
@@ -129,9 +129,13 @@ class Costs(Section, frozen=True, kw_only=True):
     tn: _Cost = 0.0
 
     @property
+    def cells(self) -> dict[str, float | str]:
+        return structs.asdict(self)
+
+    @property
     def vary(self) -> bool:
         """Whether any cost differs from row to row."""
-        return any(isinstance(cost, str) for cost in (self.tp, self.fp, self.fn, self.tn))
+        return any(isinstance(cost, str) for cost in self.cells.values())
 
 
 class Capacity(Section, frozen=True, kw_only=True):

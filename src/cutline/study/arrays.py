@@ -222,10 +222,4 @@ def _evidence(data: ArrayRows, cuts: Sequence[Cut]) -> Evidence:
         batches.append(replace(batch, key=mix(np.arange(start, start + len(batch)))))
         start += len(batch)
     rows = tally(MemoryRows(batches), cuts, {"row": Grouping(attrgetter("key"), True)})["row"]
-    return Evidence(
-        rows.totals.sum(axis=0),
-        rows.alerts.sum(axis=0),
-        (Clustering("row", "rows", rows),),
-        data.weighted,
-        data.costs,
-    )
+    return Evidence.of([Clustering("row", "rows", rows)], weighted=data.weighted, costs=data.costs)

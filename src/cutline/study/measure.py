@@ -18,7 +18,6 @@ from cutline.data.source import Source, rule_key
 from cutline.inference.blocks import block_of, time_blocks
 from cutline.inference.delong import DeLong, Sample
 from cutline.metrics import Ints
-from cutline.plan.checks import duration
 from cutline.plan.sections import Per
 
 _STRETCHES = 20  # clusters, where time is a plain number
@@ -63,8 +62,6 @@ class Measurer:
         self.part, self.rows, self.plan = part, rows, part.source.plan
         self._contenders = contenders or {}
         self._missing_alerts = missing_alerts(part.source)
-        block = self.plan.report.block
-        self._block = None if block is None else duration("report.block", block).days
 
     def cuts(self, thresholds: Sequence[tuple[str, float | None]]) -> list[Cut]:
         """A cut for each score and threshold (where higher alerts), under the plan's queue."""
@@ -101,18 +98,13 @@ class Measurer:
         if source.entity:
             clusterings.append(Clustering("entity", "entities", found["entity"]))
         if source.time and source.calendar:
-            clusterings.append(time_blocks(found["time"], length=self._block))
+            clusterings.append(time_blocks(found["time"], length=self.plan.block_days))
         elif source.time:
             clusterings.append(Clustering("time", "stretches of time", found["time"]))
         if "row" in found and all(len(each.groups) < 2 for each in clusterings):
             clusterings.append(Clustering("row", "rows", _by_content(found["row"])))
-        whole = clusterings[0].groups
-        evidence = Evidence(
-            whole.totals.sum(axis=0),
-            whole.alerts.sum(axis=0),
-            tuple(clusterings),
-            weighted=source.weight is not None,
-            costs=self.plan.costs,
+        evidence = Evidence.of(
+            clusterings, weighted=source.weight is not None, costs=self.plan.costs
         )
         return Measured(evidence, found.get("time"), found.get("period"))
 
@@ -123,7 +115,7 @@ class Measurer:
         if measured.times is not None:
             keys = self.time_keys.keys(sample)
             if self.part.source.calendar:
-                keys = block_of(keys, measured.times.keys, length=self._block)
+                keys = block_of(keys, measured.times.keys, length=self.plan.block_days)
             unit = next(c.unit for c in measured.evidence.clusterings if c.kind == "time")
             clusters[unit] = keys
         rows = measured.evidence.totals[ROWS]

@@ -13,6 +13,7 @@ from cutline.plan.plan import Plan
 from cutline.results.evaluation import Evaluation
 from cutline.study.evaluate import describe
 from cutline.study.fitting import fit_plan
+from cutline.study.measure import missing_alerts
 from cutline.study.sealed import guard
 from cutline.study.sweep import Sweep, sweep_batch
 
@@ -40,16 +41,14 @@ def sweep_plan(plan: Plan, *, ledger: str | PathLike[str] | None, reuse: str | N
     fit = fitted.fits[key]
     if fit.cell is None:
         raise NoFeasibleRuleError(f"There is no answer: {fit.rejected}.")
-    side, missing_alerts = fit.curve.validation, plan.data.missing_score == "alert"
-    ranking = rank(
-        rows.validation, dataset.parts["validation"].rows, [key], frozenset([key] * missing_alerts)
-    )
+    side, alerting = fit.curve.validation, missing_alerts(dataset.source)
+    ranking = rank(rows.validation, dataset.parts["validation"].rows, [key], alerting)
     metrics = plan.goal.reported(costs=False)
     batch = rows.validation.reduce(lambda each: replace(each, key=None), concatenate)
     return SweptFile(
         plan,
         dataset.source.paths,
-        sweep_batch(batch, key, score.direction, dataset.labels.shown, missing_alerts),
+        sweep_batch(batch, key, score.direction, dataset.labels.shown, key in alerting),
         score.unoriented(fit.threshold),
         describe(side.at(fit.cell), side.totals, metrics, missing_scores=ranking.missing[key]),
         ranking.auc[key],

@@ -61,8 +61,7 @@ def profile_of(contest: Contest, edges: Floats, *, moments: bool) -> Profile:
     """Each edge is the bottom of a range."""
     source, costs = contest.measurer.part.source, contest.measurer.plan.costs
     measures = Measures(source.weight is not None, costs is not None and costs.vary)
-    low = np.unique(np.append(edges + 0.0, -np.inf))
-    ranges = Ranges(low, np.append(np.nextafter(low[1:], -np.inf), np.inf))
+    ranges = Ranges.starting_at(np.append(edges, -np.inf))
     cells, missing = contest.measurer.rows.reduce(
         partial(_of_batch, contest.champion, measures, ranges, moments), _merge
     )

@@ -14,7 +14,6 @@ from cutline.data.periods import Calendar
 from cutline.inference.blocks import time_blocks
 from cutline.inference.drift import Shares
 from cutline.metrics import STANDARD, Floats, Ints
-from cutline.plan.checks import duration
 from cutline.plan.sections import Per
 from cutline.study.measure import Measurer
 
@@ -91,9 +90,7 @@ class Sums:
             by_entity = self.entities is not None
             found.append(Clustering("entity" if by_entity else "row", "pools", own))
         if self.units is not None and (days := self.unit_periods == period).sum() > 1:
-            block = plan.report.block
-            length = None if block is None else duration("report.block", block).days
-            found.append(time_blocks(_some(self.units, days), length=length))
+            found.append(time_blocks(_some(self.units, days), length=plan.block_days))
         totals, alerts = self.periods.totals[place], self.periods.alerts[place]
         return Evidence(totals, alerts, tuple(found), part.source.weight is not None, plan.costs)
 
